@@ -1,0 +1,14 @@
+from .atomic import atomic_directory as atomic_directory
+from .atomic import atomic_file as atomic_file
+from .base import Maps as Maps
+from .readers import count_maps as count_maps
+from .readers import iter_maps as iter_maps
+from .readers import read_labels as read_labels
+from .readers import read_maps as read_maps
+from .readers import read_mesh as read_mesh
+from .readers import read_structure as read_structure
+from .tables import read_table as read_table
+from .tables import write_table as write_table
+from .writers import write_labels as write_labels
+from .writers import write_map as write_map
+from .writers import write_mesh as write_mesh

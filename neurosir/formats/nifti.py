@@ -1,0 +1,75 @@
+"""NIfTI-1, NIfTI-2 and Analyze volumes."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import nibabel as nib
+import numpy as np
+
+from . import base, cifti
+from .base import Labels, Maps, Unusable
+from .voxels import Stack, split_shape
+
+NAMES = b"neurosir label names: "
+
+
+def _stack(image: Any) -> Stack:
+    if isinstance(image, nib.Cifti2Image):
+        raise Unusable("is a CIFTI file, so its name must end in .dscalar.nii.")
+    data = image.dataobj
+    shape, count = split_shape(data.shape)
+    path = Path(image.file_map["image"].filename)
+    scaling = float(data.slope), float(data.inter)
+    return Stack(path, int(data.offset), data.dtype, shape, count, image.affine, "nifti", *scaling)
+
+
+def open_stack(path: Path) -> Stack:
+    """Read the header only."""
+    return _stack(nib.load(path))
+
+
+def read_maps(path: Path, hemi: str | None, feature: str | int | None) -> Maps:
+    """Values with the header's slope and intercept applied."""
+    return open_stack(path).read()
+
+
+def from_image(image: Any, hemi: str | None, feature: str | int | None) -> Maps:
+    """The maps of a nibabel volume, MGH or CIFTI image in memory."""
+    base.check_memory(4 * int(np.prod(image.shape, dtype=float)))
+    if isinstance(image, nib.Cifti2Image):
+        return cifti.from_image(image, hemi, feature)
+    shape, count = split_shape(image.shape)
+    values = np.moveaxis(np.asarray(image.dataobj).reshape(*shape, count), -1, 0)
+    kind = "mgh" if isinstance(image, nib.MGHImage) else "nifti"
+    return Maps(base.as_floats(values), image.affine if len(shape) == 3 else None, kind)
+
+
+def read_labels(path: Path) -> Labels:
+    """Labels, with their names if `write_labels` stored them."""
+    image = nib.load(path)
+    notes = [extension.content for extension in getattr(image.header, "extensions", ())]
+    names = next((json.loads(note[len(NAMES) :]) for note in notes if note.startswith(NAMES)), {})
+    return _stack(image).read().values, {int(key): str(name) for key, name in names.items()}
+
+
+def _fresh_image(values: np.ndarray, affine: np.ndarray | None) -> nib.Nifti1Image:
+    """A new header: the input's type and slope would round small values and move zero."""
+    if affine is None or values.ndim != 3:
+        raise Unusable(f"needs a 3-D array and its affine; the values have shape {values.shape}.")
+    image = nib.Nifti1Image(values, affine)
+    image.header.set_xyzt_units("mm")
+    return image
+
+
+def write_map(path: Path, values: np.ndarray, affine: np.ndarray | None) -> None:
+    """Write a float32 volume."""
+    _fresh_image(values.astype(np.float32), affine).to_filename(path)
+
+
+def write_labels(path: Path, labels: np.ndarray, names: dict[int, str], affine: np.ndarray | None) -> None:
+    """Write an int32 volume, with the names in a comment of the header."""
+    image = _fresh_image(labels, affine)
+    image.header.set_intent("label")
+    image.header.extensions.append(nib.nifti1.Nifti1Extension("comment", NAMES + json.dumps(names).encode()))
+    image.to_filename(path)
