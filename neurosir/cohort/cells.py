@@ -1,0 +1,141 @@
+"""What the text of a column means: numbers, categories or missing values."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from neurosir.cohort.messages import some
+from neurosir.errors import InputError
+from neurosir.formats.tables import cell_text
+
+_MISSING = frozenset({"", "n/a", "#n/a", "n.a.", "nan", "<na>", "null", ".", "-", "--", "–", "—", "?"})
+_SITE_NAME = re.compile(r"(.*[\W_])?(site|cent(er|re)|scanner|country|continent)[\W_]?(id|no|code)?", re.I)
+_POINT = re.compile(r"[+-]?((\d+|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.I | re.A)
+_COMMA = re.compile(r"[+-]?((\d+|[1-9]\d{0,2}([. ']\d{3})+)(,\d+)?|,\d+)(e[+-]?\d+)?", re.I | re.A)
+_DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}"
+    r"|[a-z]{3,9} \d\d?,? \d{4})([ T].*)?",
+    re.I,
+)
+_WITH_UNIT = re.compile(r"[<>~$€£]?\s*[+-]?\d[\d.,]*\s*([^\W\d]+[23]?|%|\+)?")
+_TYPOGRAPHY = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+
+
+def is_missing(text: str, *, na_is_level: bool = False) -> bool:
+    """Whether a cell says that there is no value. ``None`` never does: it is a usual group name."""
+    folded = text.casefold()
+    return folded in _MISSING or (folded == "na" and not na_is_level)
+
+
+def names_a_site(column: object) -> bool:
+    """Whether a column's name says that its values are places, even if they are numbers."""
+    return _SITE_NAME.fullmatch(str(column)) is not None
+
+
+def readings(text: str) -> dict[str, float]:
+    """The finite values of a cell, by decimal mark. ``1,234`` has two; text has none."""
+    text = text.translate(_TYPOGRAPHY)
+    found = {}
+    if _POINT.fullmatch(text):
+        found["."] = float(re.sub("[, ']", "", text))
+    if _COMMA.fullmatch(text):
+        found[","] = float(re.sub("[. ']", "", text).replace(",", "."))
+    return {mark: value for mark, value in found.items() if math.isfinite(value)}
+
+
+def decimal_marks(texts: Iterable[str]) -> set[str]:
+    """The decimal marks of those cells that can be read in one way only."""
+    options = (readings(text) for text in set(texts) if "," in text or "." in text)
+    return {mark for found in options if len(found) == 1 for mark in found}
+
+
+def level_key(value: object) -> str:
+    """What two spellings of a category share: ``cn`` is ``CN``, and ``1.0`` is ``1``."""
+    text = cell_text(value)
+    if whole := re.fullmatch(r"0*(\d+)([.,]0{1,2})?", text):
+        return whole[1]
+    return " ".join(re.sub(r"^(\d+),(\d+)$", r"\1.\2", text).split()).casefold()
+
+
+def as_categories(cells: pd.Series, *, na_is_level: bool = False) -> pd.Series:
+    """Cells as sorted categories (numbers by value), each under its commonest spelling."""
+    texts = [cell_text(cell) for cell in cells]
+    counts = Counter(text for text in texts if not is_missing(text, na_is_level=na_is_level))
+    spelling: dict[str, str] = {}
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        spelling.setdefault(level_key(text), re.sub(r"^(\d+)[.,]0$", r"\1", text))
+    order = sorted(spelling, key=lambda key: (readings(key).get(".", math.inf), key))
+    values = [spelling[level_key(text)] if text in counts else None for text in texts]
+    return pd.Series(pd.Categorical(values, [spelling[key] for key in order]), cells.index, name=cells.name)
+
+
+def as_numbers(cells: pd.Series, *, marks: Iterable[str] = (), hint: str = "") -> pd.Series:
+    """Cells as float64, NaN where missing. ``marks`` are the decimal marks seen elsewhere in the table."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return pd.Series(cells.to_numpy(float, na_value=np.nan), cells.index, name=cells.name)
+    texts = [cell_text(cell) for cell in cells]
+    options = {text: readings(text) for text in set(texts) if not is_missing(text)}
+    rows = list(zip(row_names(cells), texts, strict=True))
+    if odd := [f"{text!r} for {who}" for who, text in rows if options.get(text) == {}]:
+        raise InputError(
+            f"Column {cells.name!r} should hold numbers, but has {some(odd)}. "
+            f"Write a number there, or leave the cell empty if it is unknown. {hint}".strip()
+        )
+    own = decimal_marks(options)
+    marks = own or set(marks)
+    mark = "," if own == {","} else "."
+    for who, text in rows:
+        found = options.get(text, {})
+        settled = len(own) == 1 or ("," not in text and marks != {","} and not own)
+        if len(set(found.values())) > 1 and not settled:
+            raise InputError(
+                f"Column {cells.name!r} has {text!r} for {who}, which may be {found['.']:g} or "
+                f"{found[',']:g}. Save it with a decimal point and no thousands separator."
+            )
+    values = {text: found.get(mark, next(iter(found.values()))) for text, found in options.items()}
+    return pd.Series([values.get(text, np.nan) for text in texts], cells.index, float, cells.name)
+
+
+def typed(cells: pd.Series, *, category: bool = False, marks: Iterable[str] = ()) -> pd.Series:
+    """A column as float64 or as categories, refusing what is not clearly one or the other.
+
+    Parameters
+    ----------
+    cells : Series
+        Text or values, named for the column. Its index names the rows in messages.
+    category : bool
+        Whether the user has declared the column to hold categories.
+    marks : iterable of str
+        The decimal marks seen elsewhere in the table.
+    """
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return cells
+    if category:
+        return as_categories(cells, na_is_level=True)
+    if pd.api.types.is_bool_dtype(cells):
+        return as_categories(cells)
+    if pd.api.types.is_numeric_dtype(cells):
+        return as_numbers(cells)
+    texts = [text for text in map(cell_text, cells) if not is_missing(text)]
+    hint = f"If its values are categories, say so with --categorical {cells.name} (or a pandas Categorical)."
+    if dates := [text for text in texts if _DATE.fullmatch(text)]:
+        raise InputError(
+            f"Column {cells.name!r} holds dates such as {dates[0]!r}. "
+            f"Use a number instead, such as years since the first scan. {hint}"
+        )
+    numbers = sum(bool(readings(text)) for text in texts)
+    measured = {text for text in texts if _WITH_UNIT.fullmatch(text)}
+    if 2 * numbers >= len(texts) or len(measured) > 5:
+        return as_numbers(cells, marks=marks, hint=hint)
+    return as_categories(cells, na_is_level=names_a_site(cells.name))
+
+
+def row_names(cells: pd.Series | pd.DataFrame) -> list[str]:
+    """How messages refer to each row: by its label if that is text, else as ``row 3``."""
+    return [label if isinstance(label, str) else f"row {label}" for label in cells.index]

@@ -1,0 +1,155 @@
+"""A study: people's images with their covariates, indexable by row."""
+
+from __future__ import annotations
+
+import copy
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from neurosir.cohort.cells import typed
+from neurosir.cohort.convert import as_images
+from neurosir.cohort.encoder import SUBSET, covariate_frame, refuse_identifier
+from neurosir.cohort.images import row_positions
+from neurosir.cohort.messages import some
+from neurosir.errors import InputError
+from neurosir.formats.tables import cell_text
+
+
+class Cohort:
+    """Images and covariates that stay together when scikit-learn splits the rows.
+
+    Parameters
+    ----------
+    images : array, list of paths or images, stack, or Images
+        See :func:`as_images`.
+    covariates : DataFrame, Series or array, optional
+        One row per person, in the order of the images.
+    space : Space, optional
+    ids : sequence of str, optional
+    outcome : array-like of shape (n,), optional
+    site : str, optional
+        The covariate whose effects are shrunken.
+    table : DataFrame, optional
+        Any other columns, such as those to group folds by.
+    repeated : bool
+        Allow an ID on several rows. Folds must then be grouped by ``ids``.
+
+    Attributes
+    ----------
+    images : Images
+    covariates : DataFrame or None
+        float64 and categorical columns. A row subset keeps all the categories.
+    levels : tuple of str or None
+        The order of a text outcome's levels, if one was given.
+    exclusions : DataFrame
+        ``kind`` ("person" or "elements"), ``who`` and ``reason`` of everything left out.
+    outliers : DataFrame
+        ``who`` and ``why`` of people whose maps deserve a look. They are not left out.
+    notes : list of str
+        Sentences about the study that name nobody.
+    """
+
+    ndim = 2
+
+    def __init__(
+        self,
+        images: Any,
+        covariates: Any = None,
+        *,
+        space: Any = None,
+        ids: Sequence[Any] | None = None,
+        outcome: Any = None,
+        site: str | None = None,
+        table: pd.DataFrame | None = None,
+        repeated: bool = False,
+    ) -> None:
+        self.images = as_images(images, space, ids=None if ids is None else [cell_text(who) for who in ids])
+        if not repeated and (twice := [who for who, count in Counter(self.ids or ()).items() if count > 1]):
+            raise InputError(
+                f"Some people are on several rows: {some(twice)}. Keep one row each, or pass "
+                "repeated=True and group the folds by person."
+            )
+        self.site = site
+        self.covariates = None if covariates is None else self._typed(covariate_frame(covariates, len(self)))
+        if site is not None and (self.covariates is None or site not in self.covariates.columns):
+            raise InputError(f"The site {site!r} is not among the covariates.")
+        self.outcome = None if outcome is None else self._aligned(pd.Series(outcome), "outcome")
+        if table is None:
+            table = pd.DataFrame(index=range(len(self))) if self.covariates is None else self.covariates
+        self.table = self._aligned(table, "table")
+        self.levels: tuple[str, ...] | None = None
+        self.id_column: str | None = None
+        self.exclusions = pd.DataFrame(columns=["kind", "who", "reason"])
+        self.outliers = pd.DataFrame(columns=["who", "why"])
+        self.notes: list[str] = []
+
+    # FROM
+
+    @property
+    def space(self) -> Any:
+        """The space of the images."""
+        return self.images.space
+
+    @property
+    def ids(self) -> list[str] | None:
+        """Who each row is."""
+        return self.images.ids
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """People by elements."""
+        return self.images.shape
+
+    @property
+    def personal_notes(self) -> list[str]:
+        """Sentences that name people: who was left out, and whose maps deserve a look."""
+        left_out = self.exclusions[self.exclusions["kind"] == "person"]
+        return [f"{row.who} was left out: {row.reason}." for row in left_out.itertuples()] + [
+            f"{row.who}: {row.why}." for row in self.outliers.itertuples()
+        ]
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __repr__(self) -> str:
+        covariates = "no covariates" if self.covariates is None else some(self.covariates.columns)
+        return f"Cohort({self.shape[0]} people, {self.shape[1]} elements, {covariates})"
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self.images, dtype=dtype)
+
+    def __getitem__(self, rows: Any) -> Cohort:
+        """Some of the people. Notes, exclusions and outliers go on describing the whole study."""
+        positions = row_positions(rows, len(self))
+        subset = copy.copy(self)
+        subset.images, subset.table = self.images[positions], self.table.iloc[positions]
+        if self.outcome is not None:
+            subset.outcome = self.outcome.iloc[positions]
+        if self.covariates is not None:
+            subset.covariates = self.covariates.iloc[positions]
+            subset.covariates.attrs = {SUBSET: True}
+        return subset
+
+    def _aligned(self, rows: Any, what: str) -> Any:
+        """A frame or series of one row per person, indexed by ID if there are IDs."""
+        if len(rows) != len(self):
+            raise InputError(f"There are {len(self)} images, but the {what} has {len(rows)} rows.")
+        if self.ids is None:
+            return rows
+        if list(rows.index) != self.ids and set(rows.index) == set(self.ids):
+            raise InputError(f"The {what} is indexed by the IDs of the images, but in another order.")
+        return rows.set_axis(self.ids)
+
+    def _typed(self, frame: pd.DataFrame) -> pd.DataFrame | None:
+        """Give each column its type now, so that every fold knows every category."""
+        frame = self._aligned(frame, "table of covariates").copy()
+        for name in frame.columns:
+            undeclared = name != self.site and not isinstance(frame[name].dtype, pd.CategoricalDtype)
+            frame[name] = typed(frame[name], category=name == self.site)
+            if undeclared and isinstance(frame[name].dtype, pd.CategoricalDtype):
+                refuse_identifier(frame[name])
+        return frame if frame.shape[1] else None

@@ -1,0 +1,181 @@
+"""Reading the columns of one side or measure, from a file per person or from a stack."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from neurosir import formats, spaces
+from neurosir.errors import InputError
+
+_SIDE_IN_NAME = re.compile(r"(?:^|_)hemi-([LR])[_.]|^([lr])h\.")
+_AFFINE_TOLERANCE = 1e-3  # mm; headers hold float32
+
+
+@dataclass
+class Layer:
+    """Where each person's values for some columns of a space come from.
+
+    Attributes
+    ----------
+    columns : slice
+        The columns that the layer fills.
+    space : Space
+        What the files must fit.
+    hemi : {"L", "R", None}
+        The side that the files must not contradict.
+    sources : sequence
+        A path or image per person; for a stack, just one.
+    positions : sequence of int, optional
+        For a stack, each person's place in it.
+    feature : str or int, optional
+        The array to take from files that hold several.
+    """
+
+    columns: slice
+    space: Any
+    hemi: str | None
+    sources: Sequence[Any]
+    positions: Sequence[int] | None = None
+    feature: str | int | None = None
+    kind: str | None = None
+    affine: np.ndarray | None = None
+
+    def fill(self, block: np.ndarray, rows: np.ndarray, names: Sequence[str]) -> list[str]:
+        """Write the values of ``rows`` into the layer's columns of ``block``; return what went wrong."""
+        if self.positions is not None:
+            try:
+                self._fill_from_stack(block, np.asarray(self.positions)[rows])
+            except InputError as error:
+                return [str(error)]
+            return []
+        problems = []
+        for target, row in zip(block, rows, strict=True):
+            source, who = self.sources[row], names[row]
+            try:
+                maps = formats.read_maps(source, hemi=self.hemi, feature=self.feature)
+            except InputError as error:
+                problems.append(f"{who}: {error}")
+                continue
+            try:
+                if len(maps.values) != 1:
+                    raise InputError(f"has {len(maps.values)} maps in one file, where one is needed")
+                target[self.columns] = self._flatten(maps.values[0], maps, source)
+            except InputError as error:
+                problems.append(f"{who} {error}: {describe(source)}{self._hint(maps.values[0])}")
+        return problems
+
+    def stack_length(self) -> int:
+        """How many maps the stack holds."""
+        source = self.sources[0]
+        if _is_array_file(source):
+            return len(self._array_stack().values)
+        if isinstance(source, str | os.PathLike):
+            return formats.count_maps(source)
+        return len(formats.read_maps(source, hemi=self.hemi).values)
+
+    def _fill_from_stack(self, block: np.ndarray, positions: np.ndarray) -> None:
+        source, left = self.sources[0], len(positions)
+        for position, (values, maps) in enumerate(self._stack()):
+            targets = np.flatnonzero(positions == position)
+            if targets.size:
+                try:
+                    block[targets, self.columns] = self._flatten(values, maps, source)
+                except InputError as error:
+                    raise InputError(f"Each map of the stack {error}: {describe(source)}") from None
+            if not (left := left - targets.size):
+                return
+        raise InputError(f"The stack {describe(source)} has fewer maps than when it was first opened.")
+
+    def _stack(self) -> Iterator[tuple[np.ndarray, formats.Maps]]:
+        source = self.sources[0]
+        if _is_array_file(source):
+            chunks: Any = [self._array_stack()]
+        elif isinstance(source, str | os.PathLike):
+            chunks = formats.iter_maps(source, hemi=self.hemi)
+        else:
+            chunks = [formats.read_maps(source, hemi=self.hemi)]
+        return ((values, maps) for maps in chunks for values in maps.values)
+
+    def _array_stack(self) -> formats.Maps:
+        """An .npy file or text matrix, which must have people along its first axis."""
+        maps = formats.read_maps(self.sources[0])
+        values = maps.values[0]
+        if values.ndim < 2 or (values.shape[1] != self.space.size == values.shape[0]):
+            raise InputError(
+                f"{describe(self.sources[0])} has shape {values.shape}, but a stack needs one row of "
+                f"{self.space.size} values per person."
+            )
+        return formats.Maps(values=values, affine=None, kind=maps.kind, hemi=maps.hemi)
+
+    def _flatten(self, values: np.ndarray, maps: formats.Maps, source: Any) -> np.ndarray:
+        """One map as the layer's columns. Errors are phrases that follow the person's name."""
+        self.kind = self.kind or maps.kind
+        if self.hemi:
+            for side in (maps.hemi, None if maps.kind == "cifti" else _side_in_name(source)):
+                if side and side != self.hemi:
+                    raise InputError(f"has a file of hemisphere {side} where {self.hemi} is needed")
+        flat = flatten(values[np.newaxis], self.space)[0]
+        if maps.affine is not None and values.ndim == 3:
+            if self.affine is None:
+                self.affine = self.space.affine if isinstance(self.space, spaces.Volume) else maps.affine
+            if (gap := np.abs(maps.affine - self.affine).max()) > _AFFINE_TOLERANCE:
+                other = "the mask's" if isinstance(self.space, spaces.Volume) else "the first image's"
+                raise InputError(
+                    f"is on another voxel grid (its affine differs from {other} by up to {gap:.3g} mm, "
+                    "and images are never resampled)"
+                )
+        return flat
+
+    def _hint(self, values: np.ndarray) -> str:
+        wrong_length = isinstance(self.space, spaces.Surface) and values.shape == (values.size,)
+        return (
+            "\nWas it computed at another density?" if wrong_length and values.size != self.space.size else ""
+        )
+
+
+def flatten(values: np.ndarray, space: Any) -> np.ndarray:
+    """Maps of shape (k, ...) as (k, p). Errors are phrases that follow the name of whoever has the maps."""
+    if values.shape[1:] == (space.size,):
+        return values
+    shape = _squeezed(values.shape[1:])
+    volume = isinstance(space, spaces.Volume)
+    native = space.mask.shape if volume else space.shape if isinstance(space, spaces.Grid) else (space.size,)
+    if volume and shape == _squeezed(native):
+        return values.reshape(len(values), *native)[:, space.mask]
+    if shape in (_squeezed(native), (space.size,)):
+        return values.reshape(len(values), space.size)
+    if isinstance(space, spaces.Surface) and len(shape) == 1:
+        raise InputError(f"has {shape[0]} vertices, but the mesh has {space.size}")
+    if len(shape) == 1:
+        raise InputError(f"has {shape[0]} values, but the space has {space.size}")
+    what = "the mask's voxel grid" if volume else "the space"
+    raise InputError(f"has shape {values.shape[1:]}, but {what} has shape {tuple(native)}")
+
+
+def describe(source: Any) -> str:
+    """A path, or the words for an image that has none."""
+    return str(source) if isinstance(source, str | os.PathLike) else "an image in memory"
+
+
+def is_cifti(source: Any) -> bool:
+    """Whether a source is a CIFTI file, the one kind that holds both sides."""
+    return describe(source).lower().endswith(".dscalar.nii") or type(source).__name__ == "Cifti2Image"
+
+
+def _squeezed(shape: Sequence[int]) -> tuple[int, ...]:
+    return tuple(length for length in shape if length != 1) or (1,)
+
+
+def _is_array_file(source: Any) -> bool:
+    return describe(source).lower().endswith((".npy", ".txt", ".csv", ".tsv"))
+
+
+def _side_in_name(source: Any) -> str | None:
+    found = _SIDE_IN_NAME.search(describe(source).rpartition(os.sep)[2])
+    return (found[1] or found[2]).upper() if found else None

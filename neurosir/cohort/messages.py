@@ -1,0 +1,31 @@
+"""Pieces of the messages that name people, files and columns."""
+
+from collections.abc import Iterable, Sequence
+
+from neurosir.errors import InputError
+
+DROP_MISSING = "--drop-missing (drop_missing=True)"
+_SHOWN = 8
+
+
+def some(items: Iterable[object], limit: int = _SHOWN) -> str:
+    """The first few items, and how many more there are."""
+    texts = [str(item) for item in items]
+    more = f" and {len(texts) - limit} more" if len(texts) > limit else ""
+    return ", ".join(texts[:limit]) + more
+
+
+def people(count: int) -> str:
+    """``1 person``, ``2 people``."""
+    return "1 person" if count == 1 else f"{count} people"
+
+
+def refuse(problems: Sequence[str], hint: str = "") -> None:
+    """Raise one error that lists the problems, if there are any."""
+    problems = list(dict.fromkeys(problems))
+    if not problems:
+        return
+    lines = problems[:_SHOWN]
+    if len(problems) > _SHOWN:
+        lines.append(f"... and {len(problems) - _SHOWN} more problems.")
+    raise InputError("\n".join([*lines, hint] if hint else lines))
