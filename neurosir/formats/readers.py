@@ -42,7 +42,7 @@ def _format_of(path: Path) -> ModuleType:
         return freesurfer
     known = ", ".join(ending for endings in ENDINGS.values() for ending in endings)
     raise Unusable(
-        f"is not in a known format: it is no FreeSurfer map or surface and ends in none of {known}."
+        f"is truncated or in no known format: it is no FreeSurfer map or surface and ends in none of {known}."
     )
 
 
