@@ -1,0 +1,280 @@
+"""The map figure: one row for each layer and measure, laid out in millimetres."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import ascii_lowercase
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from neurosir.errors import InputError
+from neurosir.plotting.arrange import Line, arrange, checked_layers, measures_of, shown_elements
+from neurosir.plotting.colorbar import bar_label, draw_colorbar, end_texts, wrapped
+from neurosir.plotting.layers import Layer
+from neurosir.plotting.paint import Painter, hidden_findings
+from neurosir.plotting.panels import Panel
+from neurosir.plotting.style import COLUMN_WIDTH, DPI, MM, PAGE_WIDTH, axes_or_new, new_figure, styled
+from neurosir.spaces import Grid, Part, Space, Surface, Volume
+
+# All in mm.
+PAGE_HEIGHT = 225.0
+TALLEST, SHORTEST = 54.0, 24.0
+GAP = 7.0
+KEY = 27.0
+TEXT_LINE = 3.2
+
+
+def _text_width(text: str) -> float:
+    return text_to_path.get_text_width_height_descent(text, FontProperties(), False)[0] / 72 / MM
+
+
+@dataclass
+class _Row:
+    """One layer of one measure, with the hidden findings to mark in each panel."""
+
+    layer: Layer
+    lines: list[list[tuple[Part, Painter]]]
+    title: str
+    note: str
+    buried: dict[tuple[str, Painter], np.ndarray]
+
+
+def _make_row(layer: Layer, lines: list[list[tuple[Part, Painter]]], title: str) -> _Row:
+    cells = [cell for line in lines for cell in line]
+    buried, missed, flagged = {}, 0, layer.flagged
+    for name, part in {part.name: part for part, _ in cells}.items():
+        painters = [painter for owner, painter in cells if owner.name == name]
+        elements, count = hidden_findings(part.space, flagged[part.slice], [p.picture for p in painters])
+        buried |= {(name, painter): found for painter, found in zip(painters, elements, strict=True)}
+        missed += count
+    notes = []
+    if layer.pip is not None:
+        kinds = ((Surface, "vertex"), (Volume, "voxel"), (Grid, "cell"))
+        element = next((word for kind, word in kinds if isinstance(cells[0][0].space, kind)), "node")
+        bar = f"{layer.threshold:g}"
+        notes.append(f"Outlined: PIP ≥ {bar}" if flagged.any() else f"No {element} reaches PIP {bar}")
+    if any(len(found) for found in buried.values()):
+        notes.append("diamonds: hidden behind the surface")
+    if missed:
+        notes.append(
+            f"{missed} more {'cluster lies' if missed == 1 else 'clusters lie'} outside these slices"
+        )
+    return _Row(layer, lines, title, "; ".join(notes), buried)
+
+
+class _Page:
+    """Places things from the top down, then sizes the figure to hold them."""
+
+    def __init__(self, width: float, dpi: float) -> None:
+        self.width, self.dpi, self.y = width, dpi, 1.0
+        self.figure = new_figure(width, PAGE_HEIGHT, dpi=dpi, layout="none")
+        self.boxes: list[tuple[Axes, np.ndarray]] = []
+        self.texts: list[tuple[float, float, str, dict[str, Any]]] = []
+
+    def axes(self, left: float, top: float, width: float, height: float, label: str) -> Axes:
+        ax = self.figure.add_axes((0, 0, 1, 1), label=label)
+        self.boxes.append((ax, np.array([left, top + height, width, height])))
+        return ax
+
+    def heading(self, letter: str, title: str, note: str) -> None:
+        left = 6.0 if letter else 1.5
+        room = self.width - left - 2
+        title = wrapped(title, room * 0.85)
+        self.texts.append((1.5, self.y, letter, {"size": 8, "weight": "bold"}))
+        self.texts.append((left, self.y, title, {"size": 8}))
+        taken = _text_width(title.replace("\n", " ")) * 8 / 7 + 4
+        if note and taken + _text_width(note) > room:
+            self.y += (title.count("\n") + 1) * TEXT_LINE * 1.15
+            taken, title = 0, (note := wrapped(note, room))
+        self.texts.append((left + taken, self.y + 0.25, note, {"color": "#555555"}))
+        self.y += (title.count("\n") + 1) * TEXT_LINE + 1.5
+
+    def finish(self) -> Figure:
+        # Boxes snap to whole pixels, so that a saved PNG holds the pictures as they were painted.
+        pixel = self.dpi * MM
+        size = np.rint(np.array([self.width, self.y]) * pixel)
+        self.figure.set_size_inches(*(size + 1e-6) / self.dpi)
+        for ax, box in self.boxes:
+            left, bottom, width, height = np.rint(box * pixel) / np.tile(size, 2)
+            ax.set_position((left, 1 - bottom, width, height))
+        for x, y, text, style in self.texts:
+            if text:
+                self.figure.text(x / self.width, 1 - y / self.y, text, va="top", **style)
+        return self.figure
+
+
+def _slot(panel: Panel, scale: float) -> float:
+    """The width that a panel needs, with its marks and title."""
+    gap = GAP + (2 if panel.cells else 0)
+    return max(panel.size[0] * scale + gap, _text_width(panel.title) + 2.5)
+
+
+def _fit(lines: Sequence[Line], repeats: int, width: float) -> tuple[float, float]:
+    """Choose the mm per unit of the panels, and the figure's width."""
+    tallest = max(panel.size[1] for line in lines for _, panel in line)
+    height = np.clip((PAGE_HEIGHT - 20) / (len(lines) * repeats) - 8, SHORTEST, TALLEST)
+    scale = float(height / tallest)
+    for _ in range(150):
+        needed = max(sum(_slot(panel, scale) for _, panel in line) for line in lines) + KEY + 2
+        if needed <= width:
+            return scale, width if needed > 0.7 * width else max(needed, min(COLUMN_WIDTH, width))
+        scale *= 0.98
+    raise InputError(f"These views do not fit in {width:g} mm: raise width, or choose fewer views")
+
+
+def _draw_row(page: _Page, row: _Row, scale: float, *, headed: bool, named: bool) -> None:
+    colours, start = row.layer.colours(), page.y
+    for line in row.lines:
+        panels = [painter.panel for _, painter in line]
+        raised = any("top" in panel.marks for panel in panels)
+        page.y += headed * (3.0 * raised + 4.0 * any(panel.title for panel in panels))
+        slots = np.array([_slot(panel, scale) for panel in panels])
+        slots += (page.width - KEY - 2 - slots.sum()) / len(slots)
+        height = max(painter.height for _, painter in line)
+        for (part, painter), centre in zip(line, 1 + np.cumsum(slots) - slots / 2, strict=True):
+            slack = (height - painter.height) / 2
+            left = centre - painter.width / 2 + (3 if painter.panel.cells else 0)
+            ax = page.axes(left, page.y + slack, painter.width, painter.height, painter.panel.title)
+            painter.paint(ax, row.layer, colours, part.slice, row.buried[part.name, painter])
+            if headed:
+                painter.write_heading(ax, 1 + slack / painter.height, raised)
+            if named:
+                painter.write_names(ax)
+        below = any(panel.cells or (headed and "bottom" in panel.marks) for panel in panels)
+        page.y += height + (4.5 if below else 1.5)
+    top = page.y - height - (4.5 if below else 1.5) if len(row.lines) == 1 else start
+    _draw_key(page, row.layer, top, page.y - top - 1.5)
+    names = [name for line in row.lines for _, painter in line for name in painter.panel.names.values()]
+    page.y += 1.5 + (max(map(_text_width, names)) + 1.5 if named and names else 0)
+
+
+def _draw_key(page: _Page, layer: Layer, top: float, room: float) -> None:
+    ends = max(len(text.splitlines()) for text in end_texts(layer)) if layer.colormap else 2
+    margin = 1.5 + ends * TEXT_LINE
+    room = max(room, 2 * margin + 14, 26)
+    while bar_label(layer, room).count("\n") > 2:
+        room += 4
+    length = min(room - 2 * margin, 34)
+    draw_colorbar(page.axes(page.width - KEY, top + (room - length) / 2, 3, length, "key"), layer, room)
+    page.y = max(page.y, top + room)
+
+
+@styled
+def plot_maps(
+    space: Space,
+    layers: Layer | Sequence[Layer],
+    *,
+    views: Sequence[Any] | None = None,
+    axes: str | None = None,
+    background: Any = None,
+    title: str = "",
+    width: float = PAGE_WIDTH,
+    dpi: float = DPI,
+) -> Figure:
+    """Draw maps of a space at print size: a row, with its colour bar, for each layer and measure.
+
+    Parameters
+    ----------
+    space : Space
+    layers : Layer or sequence of Layer
+        Each holds one value per element of the space.
+    views : sequence, optional
+        For a surface: "folded", "unfolded", "lateral", "medial", "superior", "inferior", "anterior",
+        "posterior", "left" or "right". For a volume: "sagittal", "coronal", "axial" or cuts in mm such as
+        ``("z", -12)``. For a 3-D grid: slice numbers. The default suits the space and the findings.
+    axes : str, optional
+        Where a mesh's x, y and z point, such as "RAS" or "LIA". By default directions are named only
+        if the sides lie where RAS coordinates would put them.
+    background : path or image, optional
+        An anatomical image to show under a volume.
+    title : str
+    width : float
+        The greatest width, in mm. A figure with few views comes out narrower.
+    dpi : float
+        The resolution of the pictures. Text stays text in PDF and SVG.
+
+    Returns
+    -------
+    Figure
+    """
+    layers = checked_layers(space, layers)
+    if not (50 <= dpi <= 1200 and 50 <= width <= 600):
+        raise InputError(f"dpi must be 50 to 1200 and width 50 to 600 mm, not {dpi} and {width}")
+    measures = measures_of(space)
+    plans = arrange(measures, layers, views, axes, background)
+    scale, width = _fit([line for lines in plans.values() for line in lines], len(layers), width)
+    panels = {panel for lines in plans.values() for line in lines for _, panel in line}
+    painters = {panel: Painter(panel, scale, dpi * MM) for panel in panels}
+    rows = []
+    for measure, parts in measures.items():
+        lines = [[(part, painters[panel]) for part, panel in line] for line in plans[measure]]
+        for layer in layers:
+            heading = ": ".join(filter(None, [measure, layer.title]))
+            rows.append(_make_row(layer.restricted(shown_elements(space, parts), measure), lines, heading))
+
+    page = _Page(width, dpi)
+    if title:
+        page.heading("", title, "")
+    titles = [[painter.panel.title for line in row.lines for _, painter in line] for row in rows]
+    for i, row in enumerate(rows):
+        page.heading(ascii_lowercase[i % 26] * (i // 26 + 1) if len(rows) > 1 else "", row.title, row.note)
+        headed = i == 0 or len(row.lines) > 1 or titles[i] != titles[i - 1]
+        _draw_row(page, row, scale, headed=headed, named=i == len(rows) - 1)
+    return page.finish()
+
+
+@styled
+def plot_view(
+    space: Space,
+    layer: Layer,
+    view: Any = None,
+    *,
+    part: str | None = None,
+    ax: Axes | None = None,
+    axes: str | None = None,
+    background: Any = None,
+    colorbar: bool = True,
+) -> Axes:
+    """Draw one view of one layer, for figures that you compose yourself.
+
+    Parameters
+    ----------
+    space : Space
+    layer : Layer
+        One value per element of the whole space. All sides of a measure share its colour scale.
+    view : optional
+        One of the `views` of `plot_maps`; by default the first that it would draw.
+    part : str, optional
+        Which part of a joined space, such as "hemi-L".
+    ax : Axes, optional
+    axes, background
+        As in `plot_maps`.
+    colorbar : bool
+
+    Returns
+    -------
+    Axes
+    """
+    (layer,) = checked_layers(space, layer)
+    parts = {candidate.name: candidate for candidate in space.parts}
+    if part not in parts and (part is not None or len(parts) > 1):
+        raise InputError(f"part must be one of {list(parts)}, not {part!r}")
+    chosen = space.parts[0] if part is None else parts[part]
+    siblings = measures_of(space)[chosen.measure]
+    plan = arrange({chosen.measure: siblings}, [layer], None if view is None else [view], axes, background)
+    panel = next(panel for line in plan[chosen.measure] for owner, panel in line if owner.name == chosen.name)
+    ax = axes_or_new(ax, 80)
+    room = ax.get_window_extent().size / ax.figure.dpi / MM
+    painter = Painter(panel, float((room / panel.size).min()), DPI * MM)
+    layer = layer.restricted(shown_elements(space, siblings), chosen.measure)
+    painter.paint(ax, layer, layer.colours(), chosen.slice, np.zeros(0, int))
+    painter.write_heading(ax, 1, "top" in panel.marks)
+    painter.write_names(ax)
+    if colorbar:
+        box = (1 + 7 / painter.width, 0.2, 3 / painter.width, 0.6)
+        draw_colorbar(ax.inset_axes(box), layer, max(painter.height, 30))
+    return ax
