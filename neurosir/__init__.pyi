@@ -1,3 +1,17 @@
+from . import datasets as datasets
+from . import plotting as plotting
+from . import priors as priors
+from . import simulate as simulate
+from .cohort import Cohort as Cohort
 from .errors import InputError as InputError
+from .estimators import SIRClassifier as SIRClassifier
+from .estimators import SIRRegressor as SIRRegressor
+from .spaces import Atlas as Atlas
+from .spaces import Graph as Graph
+from .spaces import Grid as Grid
+from .spaces import Joined as Joined
+from .spaces import Network as Network
+from .spaces import Surface as Surface
+from .spaces import Volume as Volume
 
 __version__: str

@@ -1,0 +1,1 @@
+"""Running Markov chains: stopping, progress and checkpoints."""

@@ -1,0 +1,169 @@
+"""Fitting, and what the regressor and the classifier have in common."""
+
+import warnings
+from abc import ABC, abstractmethod
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+
+from ..cohort import CovariateEncoder, Images
+from ..errors import InputError
+from ..families import Family
+from ..posterior import Posterior
+from ..priors import Prior, as_prior
+from ..sampling.convergence import MAX_RHAT, MIN_ESS
+from ..sampling.fit import Options, sample
+from ..sampling.study import Study
+from .inputs import as_outcome, as_seed, check_size, training_inputs, unpack
+
+
+class SIREstimator(BaseEstimator, ABC):
+    """Scalar-on-image regression. `SIRRegressor` describes the parameters and attributes."""
+
+    space: Any
+    prior: str | Prior
+    n_superpixels: int | str | None
+    n_chains: int
+    max_sweeps: int | None
+    tempering: int
+    checkpoint: str | Path | None
+    n_jobs: int | None
+    random_state: Any
+    verbose: int
+
+    @abstractmethod
+    def _code_outcome(self, y: pd.Series, X: Any) -> tuple[Family, np.ndarray]:
+        """The family, and the outcome as numbers or as levels coded from 0."""
+
+    def fit(self, X: Any, y: Any, covariates: Any = None, site: str | None = None) -> Self:
+        """Sample the posterior until it has converged.
+
+        Parameters
+        ----------
+        X : (n, p) array, list of images or paths, or Cohort
+        y : (n,) array
+        covariates : DataFrame or (n, q) array, optional
+            Numbers or categories to adjust for. A Cohort brings its own.
+        site : str, optional
+            The covariate whose effects are shrunken together, such as a scanning site.
+        """
+        vars(self).pop("posterior_", None)  # a refit that fails must not leave the old maps behind
+        prior, options = as_prior(self.prior), self._options()
+        study, encoder = self._study(X, y, covariates, site)
+        # One BLAS thread: the chains are the parallel work, and a seed then gives one result on any core count.
+        with threadpool_limits(1):
+            reduction = study.reduce(self._superpixel_count(prior, study))
+            run = sample(prior, study.family, reduction.design, options)
+            self.posterior_ = Posterior.from_run(run, study, reduction, encoder)
+        self.prior_, self.seed_, self.interrupted_ = prior, options.seed, run.interrupted
+        if not self.converged_:
+            warnings.warn(self.convergence_message(), ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _study(self, X: Any, y: Any, covariates: Any, site: str | None) -> tuple[Study, CovariateEncoder]:
+        images, space, covariates, site = training_inputs(X, self.space, covariates, site)
+        family, coded = self._code_outcome(as_outcome(y, images, covariates), X)
+        family.encode(coded)
+        encoder = CovariateEncoder.fit(covariates, len(images), site=site)
+        design = encoder.transform(covariates, len(images))
+        return Study(images, space, design, encoder.shrunken, family, coded), encoder
+
+    def _options(self) -> Options:
+        for name, least, words in [
+            ("n_chains", 1, ()),
+            ("tempering", 1, ()),
+            ("max_sweeps", 10, (None,)),
+            ("n_superpixels", 1, ("auto", None)),
+        ]:
+            value = getattr(self, name)
+            if value not in words and (
+                isinstance(value, bool) or not isinstance(value, Integral) or value < least
+            ):
+                allowed = " or ".join([f"a whole number from {least} up", *map(repr, words)])
+                raise InputError(f"{name} must be {allowed}, but got {value!r}.")
+        checkpoint = None if self.checkpoint is None else Path(self.checkpoint)
+        settings = (self.n_chains, self.max_sweeps, self.tempering, self.n_jobs, self.verbose)
+        return Options(as_seed(self.random_state), *settings, checkpoint)
+
+    def _superpixel_count(self, prior: Prior, study: Study) -> int | None:
+        """The count to ask for, once it is known to be within the limits."""
+        n_people, n_elements = len(study.y), int(study.images.included.sum())
+        count = self.n_superpixels
+        if isinstance(count, str):
+            count = prior.auto_superpixels(n_people, n_elements)
+        check_size(prior, n_people, min(count or n_elements, n_elements))
+        return count
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "posterior_")
+
+    @property
+    def _fitted(self) -> Posterior:
+        check_is_fitted(self)
+        return self.posterior_
+
+    @property
+    def _signed(self) -> Posterior:
+        """The posterior, for results whose sign or direction matters."""
+        return self._fitted
+
+    def _new_people(self, X: Any, covariates: Any) -> tuple[Images, Any]:
+        """Images on the fitted space, and their covariates."""
+        images, covariates = unpack(X, self._fitted.space, covariates, type(self).__name__)
+        return images, covariates
+
+    def _expected(self, X: Any, covariates: Any) -> np.ndarray:
+        return self._fitted.expected(*self._new_people(X, covariates))
+
+    @property
+    def n_features_in_(self) -> int:
+        return self._fitted.space.size
+
+    @property
+    def effect_(self) -> np.ndarray:
+        return self._signed.effect
+
+    @property
+    def coef_(self) -> np.ndarray:
+        return self.effect_ * self._fitted.space.areas
+
+    @property
+    def intercept_(self) -> float:
+        return self._signed.intercept
+
+    @property
+    def pip_(self) -> np.ndarray:
+        return self._fitted.pip
+
+    @property
+    def covariate_effects_(self) -> pd.DataFrame:
+        return self._signed.covariate_table()
+
+    @property
+    def converged_(self) -> bool:
+        return self._fitted.convergence.converged
+
+    def coef_interval(self, probability: float = 0.95) -> np.ndarray:
+        """(p, 2) equal-tailed credible limits of `coef_`."""
+        return self._signed.effect_interval(probability) * self._fitted.space.areas[:, None]
+
+    def convergence_message(self) -> str:
+        """Whether the chains converged, in a sentence or two."""
+        found, sweeps = self._fitted.convergence, self._fitted.n_sweeps
+        figures = (
+            f"R-hat {found.rhat:.3f} (at most {MAX_RHAT} is wanted), ESS {found.ess:.0f} (at least {MIN_ESS})"
+        )
+        if found.converged:
+            return f"The chains converged after {sweeps} sweeps: {figures}."
+        cause = "were interrupted" if self.interrupted_ else "stopped at their cap"
+        return (
+            f"The chains had not converged when they {cause} after {sweeps} sweeps: {figures}. They disagree "
+            "about part of the map, so PIPs and intervals there are rough. Raise max_sweeps (--max-sweeps)."
+        )

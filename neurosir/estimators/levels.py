@@ -1,0 +1,62 @@
+"""Putting an outcome's classes in order."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..cohort.cells import level_key
+from ..cohort.messages import some
+from ..errors import InputError
+from ..formats.tables import cell_text
+
+MAX_LEVELS = 30
+
+
+def _key(label: Any) -> Any:
+    return level_key(cell_text(label))
+
+
+def rank_classes(y: pd.Series, classes: np.ndarray, levels: Sequence[Any] | None) -> tuple[np.ndarray, bool]:
+    """The place of each of the sorted classes in the order of the outcome.
+
+    Also returns whether that order rests on a guess: scikit-learn's cross-validation replaces labels by
+    their numbers in sorted order, and such numbers look the same as a user's own coding of the levels.
+    """
+    if len(classes) < 2:
+        raise InputError(f"The outcome is {classes[0]} for everyone: there is only one class.")
+    if levels is None and isinstance(y.dtype, pd.CategoricalDtype) and (y.cat.ordered or len(classes) == 2):
+        levels = list(y.cat.remove_unused_categories().cat.categories)
+    if levels is None:
+        return _natural_order(classes), False
+    keys = [] if isinstance(levels, str) else [_key(level) for level in levels]
+    if len(set(keys)) != len(keys) or len(keys) < 2:
+        raise InputError(
+            f"levels must list two or more different labels, such as ('CN', 'AD'), but got {levels!r}."
+        )
+    found = [_key(label) for label in classes]
+    if len(found) == len(keys) and set(found) == set(keys):
+        return np.array([keys.index(key) for key in found]), False
+    if classes.dtype.kind in "iu" and classes.tolist() == list(range(len(keys))):
+        ranks = np.argsort(np.asarray(levels))
+        return ranks, bool((ranks != classes).any())
+    raise InputError(
+        f"levels is {some(levels, 10)}, but the outcome holds {some(classes, 10)}. "
+        "Each level needs people, and rows with other labels must be left out."
+    )
+
+
+def _natural_order(classes: np.ndarray) -> np.ndarray:
+    numeric = classes.dtype.kind in "fiub"
+    if len(classes) > MAX_LEVELS or (classes.dtype.kind == "f" and (2 * classes % 1).any()):
+        raise InputError(
+            f"Unknown label type: the outcome has {len(classes)} values ({some(classes)}) and looks continuous. "
+            "Use SIRRegressor, or give levels=."
+        )
+    if len(classes) > 2 and not numeric:
+        raise InputError(
+            f"The outcome has the levels {some(classes, 10)}, and their order cannot be guessed. Give it with "
+            "levels=, such as levels=('CN', 'MCI', 'AD') (--levels CN,MCI,AD)."
+        )
+    return np.arange(len(classes))

@@ -1,0 +1,59 @@
+"""What an outcome's family must provide."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ..kernels.working import Working
+
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Family(ABC):
+    """How an outcome depends on the linear predictor.
+
+    A family turns its outcome into a weighted Gaussian regression, so that no move knows the family.
+    Where `parameters` describe T draws, they have T rows and `predictor` is (T, n).
+    """
+
+    name: ClassVar[str]
+    covariate_variance: ClassVar[float] = 100.0
+    """Prior variance of the effect of a standardised covariate, in units of σ²."""
+    latent: ClassVar[bool] = True
+    """Whether the working response changes from sweep to sweep."""
+
+    def location_scale(self, y: np.ndarray) -> tuple[float, float]:
+        """The sampler's linear predictor is (the user's − location) / scale."""
+        return 0.0, 1.0
+
+    def encode(self, y: np.ndarray) -> np.ndarray:
+        """The outcome as `update` takes it."""
+        return y
+
+    @abstractmethod
+    def start(self, outcome: np.ndarray) -> tuple[np.ndarray, Arrays]:
+        """A starting linear predictor (n,) and the family's starting parameters."""
+
+    @abstractmethod
+    def update(
+        self, outcome: np.ndarray, predictor: np.ndarray, parameters: Arrays, rng: np.random.Generator
+    ) -> Working:
+        """Update the family's parameters in place, and draw the working response."""
+
+    def rescale(self, parameters: Arrays, sigma: float) -> None:
+        """Follow a rescaling of the latent response, which divides it by `sigma`."""
+
+    @abstractmethod
+    def log_likelihood(self, y: np.ndarray, predictor: np.ndarray, parameters: Arrays) -> np.ndarray:
+        """(T, n) log density of each person's outcome."""
+
+    @abstractmethod
+    def mean(self, predictor: np.ndarray, parameters: Arrays) -> np.ndarray:
+        """The expected outcome over the draws: (n,), or (n, levels) probabilities."""
+
+    @abstractmethod
+    def sample(self, predictor: np.ndarray, parameters: Arrays, rng: np.random.Generator) -> np.ndarray:
+        """(T, n) outcomes."""

@@ -1,0 +1,65 @@
+"""Counts."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from polyagamma import random_polyagamma
+from scipy.special import gammaln, log_expit
+
+from ..errors import InputError
+from ..kernels.working import KNOWN, Working
+from .base import Arrays, Family
+
+
+@dataclass(frozen=True)
+class NegativeBinomial(Family):
+    """Counts with mean μ = exp(predictor) and variance μ + μ²/shape.
+
+    The shape is log-normal, with median `typical_shape` and a standard deviation of `shape_spread` in its log.
+    """
+
+    name: ClassVar[str] = "negative-binomial"
+    typical_shape: float = 5.0
+    shape_spread: float = 1.5
+
+    def encode(self, y: np.ndarray) -> np.ndarray:
+        if len(odd := np.flatnonzero((y < 0) | (y != np.round(y)))):
+            raise InputError(
+                f"The negative-binomial family takes whole numbers from 0 up, but row {odd[0]} of the outcome "
+                f"is {y[odd[0]]:g}. Use the gaussian family for a continuous score."
+            )
+        return y
+
+    def start(self, outcome: np.ndarray) -> tuple[np.ndarray, Arrays]:
+        return np.full(len(outcome), np.log(outcome.mean() + 0.1)), {"shape": np.array(self.typical_shape)}
+
+    def log_likelihood(self, y: np.ndarray, predictor: np.ndarray, parameters: Arrays) -> np.ndarray:
+        shape = parameters["shape"][:, None]
+        odds = predictor - np.log(shape)
+        return (
+            gammaln(y + shape)
+            - gammaln(shape)
+            - gammaln(y + 1)
+            + (y + shape) * log_expit(odds)
+            - shape * odds
+        )
+
+    def update(
+        self, outcome: np.ndarray, predictor: np.ndarray, parameters: Arrays, rng: np.random.Generator
+    ) -> Working:
+        # Metropolis on the log shape, with the weights integrated out.
+        step = np.exp(rng.uniform(1, 3)) / np.sqrt(len(outcome) + 20)
+        shapes = parameters["shape"] * np.exp([0, step * rng.standard_normal()])
+        scores = self.log_likelihood(outcome, predictor, {"shape": shapes}).sum(axis=1)
+        scores -= (np.log(shapes / self.typical_shape) / self.shape_spread) ** 2 / 2
+        shape = parameters["shape"][()] = shapes[int(-rng.standard_exponential() < scores[1] - scores[0])]
+        weights = random_polyagamma(outcome + shape, predictor - np.log(shape), random_state=rng)
+        return Working(np.log(shape) + (outcome - shape) / (2 * weights), weights, KNOWN, 0.0)
+
+    def mean(self, predictor: np.ndarray, parameters: Arrays) -> np.ndarray:
+        return np.exp(predictor).mean(axis=0)
+
+    def sample(self, predictor: np.ndarray, parameters: Arrays, rng: np.random.Generator) -> np.ndarray:
+        shape = parameters["shape"][:, None]
+        return rng.poisson(np.minimum(rng.gamma(shape, np.exp(predictor) / shape), 1e15)).astype(float)

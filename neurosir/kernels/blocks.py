@@ -1,0 +1,170 @@
+"""Pricing and making the one move of the partition samplers: a block of units changes region.
+
+With a the block's summed image and d = e_target − e_source, the move is Z ← Z + a d'. Inspecting a block
+costs O(rK), each candidate O(1), and a move O(K² + r).
+"""
+
+import math
+
+import numpy as np
+
+from .jit import step
+from .regression import NULL, Regression, noise_exponent
+from .vectors import add, clear, copy, dot
+
+LOCAL_SHAPE = 1.5
+"""a_η: a region's variance is inverse gamma with this shape, so its coefficient is t₃."""
+
+
+@step
+def is_whole(regression: Regression, source: int, size: int) -> bool:
+    return source != NULL and regression.sizes[source] == size
+
+
+@step
+def has_room(regression: Regression) -> bool:
+    """Whether there is room for a new column. A sweep ends early without it, and its caller makes more."""
+    return regression.now.n_columns < len(regression.mean)
+
+
+@step
+def inspect_block(regression: Regression, units: np.ndarray, source: int) -> None:
+    """Set w = Vu, s = a'Ωa − u'w and r = a'Ωy − u'm, with u = Z'Ωa, for units that share a column."""
+    now, covariance = regression.now, regression.covariance
+    summed, weighted = regression.block[0], regression.block[1]
+    w, u = regression.work[0], regression.work[1]
+    if is_whole(regression, source, len(units)):
+        # a is a column of Z, so these follow from V and m, free of cancellation.
+        precision = 1 / regression.variances[source]
+        copy(summed, regression.columns[source])
+        for k in range(now.n_columns):
+            w[k] = -precision * covariance[source, k]
+        w[source] += 1
+        now.block_spread, now.block_fit = precision * w[source], precision * regression.mean[source]
+        return
+    copy(summed, regression.images[units[0]])
+    for k in range(1, len(units)):
+        add(summed, 1.0, regression.images[units[k]])
+    for i in range(len(summed)):
+        weighted[i] = regression.weights[i] * summed[i]
+    spread, fit = dot(weighted, summed), dot(weighted, regression.response)
+    for k in range(now.n_columns):
+        u[k] = dot(weighted, regression.columns[k])
+    for k in range(now.n_columns):
+        value = 0.0
+        for other in range(now.n_columns):
+            value += covariance[k, other] * u[other]
+        w[k] = value
+        spread -= u[k] * value
+        fit -= u[k] * regression.mean[k]
+    now.block_spread, now.block_fit = max(spread, 0.0), fit
+
+
+@step
+def open_column(regression: Regression, variance: float) -> int:
+    """Set up the first unused column as an empty region with this prior variance, and return it."""
+    spare = regression.now.n_columns
+    for k in range(spare):
+        regression.covariance[spare, k] = regression.covariance[k, spare] = 0.0
+    regression.covariance[spare, spare] = regression.variances[spare] = variance
+    regression.mean[spare] = regression.work[0, spare] = 0.0
+    return spare
+
+
+@step
+def own_column(regression: Regression, source: int, size: int, rng: np.random.Generator) -> int:
+    """The column of the inspected block as a region to itself (Neal's algorithm 8, with one spare).
+
+    A block that is a whole region keeps its column; any other gets a spare with a variance from the prior.
+    """
+    if is_whole(regression, source, size):
+        return source
+    return open_column(regression, regression.now.shrinkage / rng.standard_gamma(LOCAL_SHAPE))
+
+
+@step
+def _terms(regression: Regression, source: int, target: int) -> tuple[float, float, float, float, float]:
+    """g = 1 + d'w, t = d'm, c = d'Vd, the ratio of determinants D and the fall f of R."""
+    covariance, w = regression.covariance, regression.work[0]
+    g, t, c = 1.0, 0.0, 0.0
+    if target != NULL:
+        g, t, c = g + w[target], regression.mean[target], covariance[target, target]
+    if source != NULL:
+        g, t, c = g - w[source], t - regression.mean[source], c + covariance[source, source]
+        if target != NULL:
+            c -= 2 * covariance[source, target]
+    s, r = regression.now.block_spread, regression.now.block_fit
+    determinant = g * g + s * c
+    return g, t, c, determinant, (c * r * r + 2 * g * r * t - s * t * t) / determinant
+
+
+@step
+def price(regression: Regression, source: int, target: int) -> float:
+    """Log likelihood ratio of moving the inspected block; −inf where rounding has swamped it."""
+    if target == source:
+        return 0.0
+    now = regression.now
+    _, _, _, determinant, fall = _terms(regression, source, target)
+    if not determinant > 0:
+        return -math.inf
+    if now.noise_shape < 0:
+        return (fall - math.log(determinant)) / 2
+    left = 1 - fall / (2 * now.noise_rate + now.rss)
+    return -math.log(determinant) / 2 - noise_exponent(now) * math.log(left) if left > 0 else -math.inf
+
+
+@step
+def _update_inverse(regression: Regression, source: int, target: int) -> None:
+    now, covariance = regression.now, regression.covariance
+    w, h = regression.work[0], regression.work[1]
+    g, t, c, determinant, fall = _terms(regression, source, target)
+    s, r = now.block_spread, now.block_fit
+    for k in range(now.n_columns):  # h = Vd
+        h[k] = covariance[target, k] if target != NULL else 0.0
+        h[k] -= covariance[source, k] if source != NULL else 0.0
+    now.rss -= fall
+    for k in range(now.n_columns):
+        regression.mean[k] += ((g * r - s * t) * h[k] - (c * r + g * t) * w[k]) / determinant
+        along_w, along_h = (c * w[k] - g * h[k]) / determinant, (g * w[k] + s * h[k]) / determinant
+        for other in range(now.n_columns):
+            covariance[k, other] += along_w * w[other] - along_h * h[other]
+
+
+@step
+def _close_column(regression: Regression, empty: int) -> None:
+    """Drop an empty column; the last one takes its place."""
+    covariance = regression.covariance
+    regression.now.n_columns -= 1
+    last = regression.now.n_columns
+    if empty == last:
+        return
+    copy(regression.columns[empty], regression.columns[last])
+    for k in range(last):
+        covariance[empty, k] = covariance[k, empty] = covariance[last, k]
+    covariance[empty, empty] = covariance[last, last]
+    regression.mean[empty] = regression.mean[last]
+    regression.variances[empty] = regression.variances[last]
+    regression.sizes[empty] = regression.sizes[last]
+    for unit in range(len(regression.labels)):
+        if regression.labels[unit] == last:
+            regression.labels[unit] = empty
+
+
+@step
+def move_block(regression: Regression, units: np.ndarray, source: int, target: int) -> None:
+    """Move the inspected block to another column. If that empties its own, the last column is renumbered."""
+    if target == regression.now.n_columns:
+        clear(regression.columns[target])
+        regression.sizes[target] = 0
+        regression.now.n_columns += 1
+    _update_inverse(regression, source, target)
+    for unit in units:
+        regression.labels[unit] = target
+    if target != NULL:
+        add(regression.columns[target], 1.0, regression.block[0])
+        regression.sizes[target] += len(units)
+    if source != NULL:
+        add(regression.columns[source], -1.0, regression.block[0])
+        regression.sizes[source] -= len(units)
+        if regression.sizes[source] == 0:
+            _close_column(regression, source)

@@ -1,0 +1,134 @@
+"""The diffuse part of the effect, integrated out by rotating the rows.
+
+Its fit is N(0, σ²τ²K). In the eigenbasis of K it only sets the weights Ω = 1/(floor + τ²λ), where
+σ² × floor is the variance of the noise. Each rung of a ladder of smoothness has its own K and basis.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .jit import kernel, step
+from .regression import Regression, factorise, refresh, sum_columns
+from .vectors import add, clear, copy, dot
+
+DIFFUSE = np.dtype(
+    [
+        ("rung", np.int64),
+        ("variance", np.float64),  # τ²
+        ("floor", np.float64),
+        ("low_shape", np.float64),  # τ²/(1 + τ²) ~ Beta(low_shape, high_shape)
+        ("high_shape", np.float64),
+    ]
+)
+LOG_VARIANCE_LIMIT = 25.0
+"""|log τ²| stays below this, which keeps the weights within single precision."""
+
+
+class Ladder(NamedTuple):
+    """The problem in each of G bases of r rows, and the current rung."""
+
+    bases: np.ndarray  # (G, r, n) orthonormal rows that span the images and covariates
+    eigenvalues: np.ndarray  # (G, r)
+    images: np.ndarray  # (G, U, r)
+    fixed: np.ndarray  # (G, n_fixed, r)
+    response: np.ndarray  # (n,) before rotation
+    now: Any  # DIFFUSE
+
+
+@step
+def _weigh(regression: Regression, ladder: Ladder, outside: float) -> None:
+    """Set Ω, given the squared length of the response outside the basis."""
+    now, floor, eigenvalues = regression.now, ladder.now.floor, ladder.eigenvalues[ladder.now.rung]
+    for i in range(len(eigenvalues)):
+        regression.weights[i] = now.heat / (floor + ladder.now.variance * eigenvalues[i])
+    now.outside_rss = now.heat * outside / floor
+    now.log_weights = -(now.n_people - len(eigenvalues)) * math.log(floor)
+    for start in range(0, len(eigenvalues), 8):  # a logarithm costs more than eight products
+        product = 1.0
+        for i in range(start, min(start + 8, len(eigenvalues))):
+            product *= floor + ladder.now.variance * eigenvalues[i]
+        now.log_weights -= math.log(product)
+
+
+@step
+def _rotate(regression: Regression, ladder: Ladder) -> float:
+    """Put the response and covariates in the rung's basis; return the squared length left outside it."""
+    rung, outside = ladder.now.rung, 0.0
+    for k in range(regression.now.n_fixed):
+        copy(regression.columns[k], ladder.fixed[rung, k])
+    for i in range(len(regression.response)):
+        regression.response[i] = dot(ladder.bases[rung, i], ladder.response)
+        outside -= np.float64(regression.response[i]) ** 2
+    if len(regression.response) == len(ladder.response):
+        return 0.0
+    for value in ladder.response:
+        outside += np.float64(value) ** 2
+    return max(outside, 0.0)
+
+
+@kernel
+def load_rotated(regression: Regression, ladder: Ladder, response: np.ndarray) -> None:
+    """Take a working response (n,), rotate it, and weigh the rows."""
+    copy(ladder.response, response)
+    _weigh(regression, ladder, _rotate(regression, ladder))
+    refresh(regression)
+
+
+@step
+def _log_posterior(regression: Regression, ladder: Ladder, outside: float) -> float:
+    """Log density of log τ² and the rung, with the coefficients, σ² and the diffuse part integrated out."""
+    now = ladder.now
+    _weigh(regression, ladder, outside)
+    prior = now.low_shape * math.log(now.variance) - (now.low_shape + now.high_shape) * math.log1p(
+        now.variance
+    )
+    return prior + factorise(regression)
+
+
+@step
+def _climb(regression: Regression, ladder: Ladder, rung: int) -> None:
+    if rung != ladder.now.rung:
+        ladder.now.rung = rung
+        _rotate(regression, ladder)
+        sum_columns(regression, ladder.images[rung])
+
+
+@kernel
+def update_diffuse(regression: Regression, ladder: Ladder, rng: np.random.Generator) -> None:
+    """Metropolis steps on τ² at several step sizes; half the time the first also changes the rung."""
+    now, n_rungs = ladder.now, len(ladder.bases)
+    outside = regression.now.outside_rss * now.floor / regression.now.heat  # all rungs span one space
+    current = _log_posterior(regression, ladder, outside)
+    for attempt in range(3):
+        rung, variance = now.rung, now.variance
+        log_variance = math.log(variance) + 0.4 * 3**attempt * rng.standard_normal()
+        if abs(log_variance) > LOG_VARIANCE_LIMIT:
+            continue
+        if attempt == 0 and n_rungs > 1 and rng.random() < 0.5:
+            _climb(regression, ladder, (rung + 1 + int(rng.random() * (n_rungs - 1))) % n_rungs)
+        now.variance = math.exp(log_variance)
+        proposed = _log_posterior(regression, ladder, outside)
+        if math.log(rng.random()) < proposed - current:
+            current = proposed
+        else:
+            now.variance = variance
+            _climb(regression, ladder, rung)
+    _weigh(regression, ladder, outside)
+
+
+@kernel
+def draw_predictor(
+    regression: Regression, ladder: Ladder, residual: np.ndarray, out: np.ndarray, rng: np.random.Generator
+) -> None:
+    """Draw the diffuse fit given the residual (r,), and write the whole linear predictor to `out` (n,)."""
+    now = ladder.now
+    clear(out)
+    for i in range(len(residual)):
+        signal = now.variance * ladder.eigenvalues[now.rung, i]
+        share = signal / (now.floor + signal)
+        fit = (
+            share * residual[i] + regression.now.sigma * math.sqrt(share * now.floor) * rng.standard_normal()
+        )
+        add(out, regression.response[i] - residual[i] + fit, ladder.bases[now.rung, i])

@@ -1,0 +1,52 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered, so they vectorise. Infinite log weights stay meaningful.
+_OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+
+
+@cache
+def source_hash(path: Path) -> str:
+    """Hash a kernel module together with every sibling that it imports, directly or not."""
+    source = path.read_bytes()
+    siblings = re.findall(rb"^from \.(\w+) import", source, re.MULTILINE)
+    imported = "".join(source_hash(path.with_name(f"{name.decode()}.py")) for name in siblings)
+    return hashlib.sha256(source + imported.encode()).hexdigest()[:12]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL, and is cached where a folder is writable.
+
+    numba notices changes to the function's own file only, so the name under which it caches the
+    function carries the hash of all the code that it can call.
+    """
+    function.__qualname__ += f"_{source_hash(Path(function.__code__.co_filename))}"
+    try:
+        return numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # nowhere to write
+        return numba.njit(nogil=True, **_OPTIONS)(function)
+
+
+def step(function: Function) -> Function:
+    """Compile a function that only kernels call. It cannot allocate, and so counts no references."""
+    return register_jitable(_nrt=False, **_OPTIONS)(function)
+
+
+def record(dtype: np.dtype, **values: float) -> Any:
+    """Named scalars that a kernel can change in place; those not given start at zero."""
+    scalars = np.zeros(1, dtype).view(np.recarray)[0]
+    for name, value in values.items():
+        scalars[name] = value
+    return scalars

@@ -1,0 +1,138 @@
+"""The posterior draws in the user's units, and the maps and predictions that follow from them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..cohort import CovariateEncoder, Images
+from ..errors import InputError
+from ..families import Family
+from ..priors.base import Arrays
+from ..sampling.convergence import Convergence
+from ..sampling.run import Run
+from ..sampling.study import Reduction, Study, reduce_images
+from ..spaces import Space, Superpixels
+
+PEOPLE_AT_ONCE = 512
+
+
+def inclusion(draws: np.ndarray) -> np.ndarray:
+    """The PIP of each column of draws: the larger of P(> 0) and P(< 0), and never below 0.5."""
+    return np.maximum(np.maximum((draws > 0).mean(axis=0), (draws < 0).mean(axis=0)), 0.5)
+
+
+def interval(draws: np.ndarray, probability: float) -> np.ndarray:
+    """(k, 2) equal-tailed limits of each column of draws."""
+    if not 0 < probability < 1:
+        raise InputError(f"The probability of an interval must be between 0 and 1, but got {probability!r}.")
+    return np.quantile(draws, [(1 - probability) / 2, (1 + probability) / 2], axis=0).T
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """All that a fit leaves behind. It holds nothing about any one person.
+
+    Attributes
+    ----------
+    unit_means : (U,)
+        The training mean of Σ area × x over each superpixel.
+    draws : dict of (chains, draws, …) arrays
+        `effect` (U,), per unit of area and of the measure; `covariates` (q,), per unit of each;
+        `baseline`, the linear predictor of the average person; `labels` (U,), regions with −1 for null;
+        the family's parameters (`sigma`, `cutpoints`, `shape`); and the prior's, on its standardised scale.
+    n_sweeps : int
+        The length of each chain, warm-up included.
+    """
+
+    space: Space
+    superpixels: Superpixels
+    unit_means: np.ndarray
+    encoder: CovariateEncoder
+    family: Family
+    draws: Arrays
+    convergence: Convergence
+    n_sweeps: int
+    n_people: int
+
+    @classmethod
+    def from_run(cls, run: Run, study: Study, reduction: Reduction, encoder: CovariateEncoder) -> "Posterior":
+        location, scale = study.family.location_scale(study.y)
+        draws = dict(run.draws)
+        fixed = draws.pop("fixed") * scale
+        draws["effect"] = draws.pop("coef") * (scale / reduction.scales).astype(np.float32)
+        draws["baseline"], draws["covariates"] = fixed[..., 0] + location, fixed[..., 1:] / encoder.scales
+        if "sigma" in draws:
+            draws["sigma"] = draws["sigma"] * scale
+        layout, found = reduction.superpixels, run.convergence or run.check()
+        return cls(
+            study.space,
+            layout,
+            reduction.means,
+            encoder,
+            study.family,
+            draws,
+            found,
+            run.sweeps,
+            len(study.y),
+        )
+
+    @cached_property
+    def pooled(self) -> Arrays:
+        """The draws with all chains on one first axis, of length T."""
+        return {name: x.reshape(x.shape[0] * x.shape[1], *x.shape[2:]) for name, x in self.draws.items()}
+
+    @cached_property
+    def unit_effect(self) -> np.ndarray:
+        """(U,) posterior mean."""
+        return self.pooled["effect"].mean(axis=0, dtype=float)
+
+    @cached_property
+    def effect(self) -> np.ndarray:
+        """(p,) posterior mean per unit of area; 0 at elements that were left out."""
+        return self.superpixels.project(self.unit_effect)
+
+    @cached_property
+    def pip(self) -> np.ndarray:
+        """(p,); 0.5 at elements that were left out."""
+        return self.superpixels.project(inclusion(self.pooled["effect"]), fill=0.5)
+
+    def effect_interval(self, probability: float = 0.95) -> np.ndarray:
+        """(p, 2) credible limits of the effect."""
+        return self.superpixels.project(interval(self.pooled["effect"], probability).T.astype(float)).T
+
+    @property
+    def intercept(self) -> float:
+        """The linear predictor where the image and all numbers are 0, and categories are at their reference."""
+        covariates = self.pooled["covariates"].mean(axis=0) @ self.encoder.centers
+        return float(self.pooled["baseline"].mean() - self.unit_effect @ self.unit_means - covariates)
+
+    def covariate_table(self, probability: float = 0.95) -> pd.DataFrame:
+        """Each covariate's effect on the linear predictor, per unit or against its reference level."""
+        draws, found = self.pooled["covariates"], self.convergence
+        low, high = interval(draws, probability).T
+        references = [self.encoder.references.get(term.column) for term in self.encoder.terms]
+        columns = {"mean": draws.mean(axis=0), "sd": draws.std(axis=0), "low": low, "high": high}
+        checks = {"pip": inclusion(draws), "rhat": found.covariate_rhat[1:], "ess": found.covariate_ess[1:]}
+        return pd.DataFrame({"name": self.encoder.names, "reference": references} | columns | checks)
+
+    def predictors(self, images: Images, covariates: object) -> Iterator[np.ndarray]:
+        """(T, people) draws of the linear predictor, for one block of people after another."""
+        coded = self.encoder.transform(covariates, len(images)) * self.encoder.scales
+        units = reduce_images(images, self.superpixels) - self.unit_means
+        effect = self.pooled["effect"].astype(float)
+        for start in range(0, len(units), PEOPLE_AT_ONCE):
+            rows = slice(start, start + PEOPLE_AT_ONCE)
+            yield (
+                self.pooled["baseline"][:, None]
+                + effect @ units[rows].T
+                + self.pooled["covariates"] @ coded[rows].T
+            )
+
+    def expected(self, images: Images, covariates: object) -> np.ndarray:
+        """The posterior mean outcome (n,), or the probability of each level (n, levels)."""
+        return np.concatenate(
+            [self.family.mean(block, self.pooled) for block in self.predictors(images, covariates)]
+        )

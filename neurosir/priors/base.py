@@ -1,0 +1,93 @@
+"""What a prior must provide."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..errors import InputError
+from ..kernels.working import Working
+from .design import Design
+
+Arrays = dict[str, np.ndarray]
+
+
+class Sampler(ABC):
+    """One chain's state under a prior, and the moves that change it.
+
+    Attributes
+    ----------
+    sigma : float
+        The σ of the last sweep; 1 if the sampler holds it fixed.
+    log_likelihood : float
+        Of the last draw, without its heat. Parallel tempering compares these.
+    """
+
+    sigma: float
+    log_likelihood: float
+
+    @abstractmethod
+    def sweep(self, working: Working, rng: np.random.Generator, heat: float, settling: bool) -> None:
+        """Update everything once, with the likelihood raised to the power `heat`.
+
+        `settling` is true early in the warm-up, when a sampler may hold some parameters still.
+        """
+
+    @abstractmethod
+    def predictor(self, rng: np.random.Generator) -> np.ndarray:
+        """(n,) the linear predictor after the last sweep, with a draw of whatever was integrated out."""
+
+    @abstractmethod
+    def draw(self) -> dict[str, Any]:
+        """Copies of the current values: `coef` (U,), `fixed` (q,), `labels` (U,) with −1 for null, and scalars."""
+
+    def complete(self, draws: Arrays, rng: np.random.Generator) -> Arrays:
+        """Finish a stack of draws, where that is cheaper for many at once."""
+        return draws
+
+    @abstractmethod
+    def memory(self) -> dict[str, Any]:
+        """The arrays and records that carry over from one sweep to the next; not copies."""
+
+    def save(self) -> Arrays:
+        return {name: np.array(value) for name, value in self.memory().items()}
+
+    def restore(self, saved: Arrays) -> None:
+        for name, value in self.memory().items():
+            for field in value.dtype.names or [...]:
+                value[field] = saved[name][field]
+
+
+Start = Callable[[np.random.Generator], Sampler]
+
+
+@dataclass(frozen=True)
+class Prior(ABC):
+    """The settings of a prior on the effect map. Subclasses are frozen dataclasses of plain values."""
+
+    name: ClassVar[str]
+    warmup: ClassVar[int] = 100
+    """Sweeps before the first draw is kept."""
+    max_sweeps: ClassVar[int] = 6000
+    """Where a chain stops if the fit has not converged."""
+    unit_limit: ClassVar[int] = 50_000
+    """The most units that it will take."""
+
+    @abstractmethod
+    def prepare(self, design: Design) -> Start:
+        """Do the work that all chains share, and return a picklable function that starts a chain."""
+
+    def auto_superpixels(self, n_people: int, n_elements: int) -> int | None:
+        """The number of superpixels under "auto"; None is full resolution."""
+        return None if n_elements <= 3000 else 1500
+
+    def check(self, setting: str, allowed: Callable[[float], bool], description: str) -> None:
+        """Refuse a numeric setting that is given and out of range."""
+        value = getattr(self, setting)
+        if value is not None and not (isinstance(value, Real) and np.isfinite(value) and allowed(value)):
+            raise InputError(
+                f"{type(self).__name__}({setting}=...) must be {description}, but got {value!r}."
+            )

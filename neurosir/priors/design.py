@@ -1,0 +1,62 @@
+"""The standardised study that every prior is fitted to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ..spaces import Graph, patches
+
+N_PATCHES = 16
+"""Priors take their scales from patches of about this share of the space, whatever its resolution."""
+
+
+@dataclass(frozen=True)
+class Design:
+    """Standardised predictors for n people, U units and q covariates, the intercept being the first.
+
+    Attributes
+    ----------
+    units : (n, U)
+        Σ area × x over each unit, centred, and scaled so that Σ column² / area has mean 1 over people.
+    fixed : (n, q)
+    fixed_variances : (q,)
+        Prior variances of the covariates' effects, in units of σ².
+    shrunken : (q,) bool
+        Covariates that share a learned variance, such as a site's indicators.
+    outcome : (n,)
+        The outcome as its family codes it. It may guide proposals and starts, but never a prior.
+    graph : Graph
+        The units' graph, in physical units.
+    """
+
+    units: np.ndarray
+    fixed: np.ndarray
+    fixed_variances: np.ndarray
+    shrunken: np.ndarray
+    outcome: np.ndarray
+    graph: Graph
+
+    @cached_property
+    def areas(self) -> np.ndarray:
+        """(U,) areas that average 1."""
+        return self.graph.areas / self.graph.areas.mean()
+
+    @cached_property
+    def images(self) -> np.ndarray:
+        """(U, n) the units in the layout and precision of the kernels."""
+        return np.ascontiguousarray(self.units.T, dtype=np.float32)
+
+    @cached_property
+    def patch_labels(self) -> np.ndarray:
+        """(U,) a division of the graph into compact patches."""
+        return patches(self.graph, min(self.graph.size, N_PATCHES + int(self.graph.pieces.max())))
+
+    @cached_property
+    def typical_variance(self) -> float:
+        """The variance of a coefficient that makes a patch explain as much as the noise does."""
+        size = self.graph.size
+        members = sparse.csr_array((np.ones(size), (self.patch_labels, np.arange(size))))
+        spread = np.average((members @ self.units.T).var(axis=1), weights=members @ self.areas)
+        return float(1 / spread) if spread > 0 else 1.0

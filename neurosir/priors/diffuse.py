@@ -1,0 +1,189 @@
+"""The diffuse part of the effect map: a Gaussian field whose smoothness is learned on a short ladder."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import SuperLU, splu
+
+from ..kernels.diffuse import DIFFUSE, Ladder, draw_predictor, load_rotated, update_diffuse
+from ..kernels.jit import record
+from ..kernels.parameters import draw_parameters
+from ..kernels.regression import Regression, load_people
+from ..kernels.working import KNOWN, Working
+from ..spaces import Graph
+from .base import Arrays
+from .design import Design
+from .partition import PartitionPrior, PartitionSampler, allocate
+
+SMOOTHING_STEPS = 2
+
+
+def factorise_screened(graph: Graph, rate: float) -> SuperLU:
+    """Factorise Laplacian + rate × diag(area), which is symmetric and positive definite."""
+    matrix = sparse.csc_array(graph.laplacian() + sparse.diags_array(rate * graph.areas))
+    return splu(matrix, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+
+
+@dataclass
+class Field:
+    """The map ξ ↦ Sξ from white noise to a field, S = ((A + ℓ²L)⁻¹A)² A^−½, with A the areas."""
+
+    graph: Graph
+    length: float
+    factor: SuperLU | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "factor": None}  # SuperLU cannot be pickled
+
+    def smooth(self, values: np.ndarray) -> np.ndarray:
+        """Smooth each row of `values` (T, U) over a distance of about ℓ."""
+        if self.length:
+            self.factor = self.factor or factorise_screened(self.graph, self.length**-2)
+            for _ in range(SMOOTHING_STEPS):
+                values = self.factor.solve((values * (self.graph.areas / self.length**2)).T).T
+        return values
+
+
+def _eigenbasis(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    values, vectors = linalg.eigh(rows @ rows.T, driver="evd")
+    return values.clip(0), vectors.T
+
+
+class Diffuse:
+    """The study in the eigenbasis of each rung. All chains share it.
+
+    `smoothness` gives each rung's length ℓ as a share of the distance between the design's patches.
+    """
+
+    def __init__(self, design: Design, smoothness: tuple[float, ...]) -> None:
+        distances = design.graph.contract(design.patch_labels).distances
+        spacing = np.median(distances) if len(distances) else 0.0
+        self.fields = [Field(design.graph, length) for length in sorted({s * spacing for s in smoothness})]
+        self.root_areas = np.sqrt(design.areas)
+        units, fixed, outer = design.units, design.fixed, None
+        if len(units) > units.shape[1] + fixed.shape[1]:  # more people than columns: keep their span only
+            outer, inner = linalg.qr(np.hstack([fixed, units]), mode="economic")
+            fixed, units = np.hsplit(inner, [fixed.shape[1]])
+        rungs = []
+        for field in self.fields:
+            loadings = field.smooth(units / design.areas) * self.root_areas  # XS
+            gain = np.sqrt(len(design.units) / (np.sum(loadings**2) or 1))  # K's diagonal averages 1
+            eigenvalues, basis = _eigenbasis(gain * loadings)
+            basis32 = basis.astype(np.float32)
+            rungs.append(
+                (
+                    (basis if outer is None else basis @ outer.T).astype(np.float32),
+                    eigenvalues,
+                    (basis @ units).T.astype(np.float32),
+                    (basis @ fixed).T.astype(np.float32),
+                    basis32 @ (gain * loadings).astype(np.float32),
+                    gain,
+                )
+            )
+        stacked = [np.ascontiguousarray(arrays) for arrays in zip(*rungs, strict=True)]
+        self.bases, self.eigenvalues, self.images, self.fixed, self.loadings, self.gains = stacked
+
+    def sample(self, rung: int, draws: Arrays, rng: np.random.Generator) -> np.ndarray:
+        """(T, U) full draws of the field given the residuals: a draw from the prior, corrected by the data."""
+        loadings, residual = self.loadings[rung], draws["residual"]
+        scale, floor, sigma = (
+            draws[key][:, None].astype(np.float32) for key in ("diffuse_scale", "floor", "sigma")
+        )
+        white = rng.standard_normal((len(residual), loadings.shape[1]), np.float32)
+        noise = np.sqrt(floor) * rng.standard_normal(residual.shape, np.float32)
+        misfit = (residual / sigma - scale * (white @ loadings.T) - noise) / (
+            floor + scale**2 * self.eigenvalues[rung]
+        )
+        white += scale * (misfit.astype(np.float32) @ loadings)
+        return self.fields[rung].smooth(white / self.root_areas) * (self.gains[rung] * scale * sigma)
+
+
+class DiffuseSampler(PartitionSampler):
+    """A partition sampler whose effect map also has a diffuse part.
+
+    With equal weights the diffuse part is integrated out throughout. Unequal weights fit no fixed
+    eigenbasis, so the partition then moves with the diffuse fit as an offset, and the diffuse part is
+    updated on an auxiliary response that has equal weights.
+    """
+
+    def __init__(self, prior: PartitionPrior, design: Design, regions: np.ndarray, diffuse: Diffuse) -> None:
+        self.diffuse = diffuse
+        now = record(DIFFUSE, variance=0.1, floor=1, low_shape=0.25, high_shape=0.25)
+        people = np.zeros(len(design.fixed), np.float32)
+        self.ladder = Ladder(diffuse.bases, diffuse.eigenvalues, diffuse.images, diffuse.fixed, people, now)
+        self.offset = np.zeros(len(people))
+        self.fit: np.ndarray | None = None
+        super().__init__(prior, design, regions)
+
+    def furnish(self, variances: np.ndarray) -> None:
+        super().furnish(variances)
+        rotated = allocate(
+            self.diffuse.images[0], self.diffuse.fixed[0], self.labels, len(variances), self.now
+        )
+        self.rotated = [
+            rotated._replace(images=images, variances=variances) for images in self.diffuse.images
+        ]
+        self.rotated_parameters = self.parameters._replace(residual=np.zeros_like(rotated.response))
+
+    def sweep(self, working: Working, rng: np.random.Generator, heat: float, settling: bool) -> None:
+        self.begin(working, heat)
+        ladder = self.ladder
+        # Where the data cannot bound τ², as when classes separate, the prior's tail must.
+        ladder.now["high_shape"] = 1.0 if working.latent_scale or working.noise_shape == KNOWN else 0.25
+        rotated = self.rotated[ladder.now["rung"]]
+        if working.weights is None:
+            load_rotated(rotated, ladder, working.response)
+            self.move(rotated, rng, settling)
+        else:
+            load_rotated(rotated, ladder, self._move_weighted(working, working.weights, rng, settling))
+        update_diffuse(rotated, ladder, rng)
+        draw_parameters(rotated, self.rotated_parameters, rng)
+        self.sigma, self.log_likelihood, self.fit = self.now["sigma"], self.now["log_likelihood"], None
+        if working.weights is not None:
+            self.fit, count = self.predictor(rng), self.now["n_columns"]
+            self.offset[:] = self.fit - self.parameters.coefficients[:count] @ self.regression.columns[:count]
+            self.offset /= self.sigma
+
+    def _move_weighted(
+        self, working: Working, weights: np.ndarray, rng: np.random.Generator, settling: bool
+    ) -> Any:
+        """Move the partition, and return u, where u ~ N(predictor, floor) and y ~ N(u, 1/weights − floor)."""
+        people: Regression = self.regression
+        self.now["noise_shape"] = KNOWN
+        load_people(people, working.response - self.offset, weights)
+        self.move(people, rng, settling)
+        draw_parameters(people, self.parameters, rng)
+        floor = self.ladder.now["floor"] = 0.99 / weights.max()
+        rest = 1 - floor * weights
+        gap = rest * self.parameters.residual - np.sqrt(floor * rest) * rng.standard_normal(len(rest))
+        if working.noise_shape != KNOWN:  # the density of y given u bears on σ² too
+            self.now["noise_shape"] = working.noise_shape + len(gap) / 2
+            self.now["noise_rate"] = working.noise_rate + gap**2 @ (weights / rest) / 2
+        return working.response - gap
+
+    def predictor(self, rng: np.random.Generator) -> np.ndarray:
+        if self.fit is not None:
+            return self.fit
+        fit = np.empty_like(self.ladder.response)
+        draw_predictor(self.rotated[0], self.ladder, self.rotated_parameters.residual, fit, rng)
+        return fit.astype(float)
+
+    def draw(self) -> dict[str, Any]:
+        now = self.ladder.now
+        return super().draw() | {
+            "diffuse_scale": now["variance"] ** 0.5,
+            "diffuse_length": self.diffuse.fields[now["rung"]].length,
+            "floor": now["floor"],
+            "residual": self.rotated_parameters.residual.copy(),
+        }
+
+    def complete(self, draws: Arrays, rng: np.random.Generator) -> Arrays:
+        for rung, field in enumerate(self.diffuse.fields):
+            if (rows := draws["diffuse_length"] == field.length).any():
+                draws["coef"][rows] += self.diffuse.sample(rung, {k: v[rows] for k, v in draws.items()}, rng)
+        return {name: values for name, values in draws.items() if name not in ("floor", "residual")}
+
+    def memory(self) -> dict[str, Any]:
+        return super().memory() | {"diffuse": self.ladder.now, "offset": self.offset}

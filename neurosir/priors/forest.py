@@ -1,0 +1,145 @@
+"""The default prior: connected regions from a random spanning forest, plus a diffuse part."""
+
+import os
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..errors import InputError
+from ..kernels import forest as kernels
+from ..kernels.jit import record
+from ..kernels.regression import Regression
+from ..spaces import Graph
+from .base import Start
+from .design import Design
+from .diffuse import Diffuse, DiffuseSampler, factorise_screened
+from .partition import PartitionPrior
+
+GRID_STEP = np.log(1.35)
+E = lambda k, d: float(os.environ.get(k, d))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forest(PartitionPrior):
+    """Regions are the trees of a random rooted spanning forest; each is null or has a t₃ coefficient.
+
+    Parameters
+    ----------
+    regions : (low, high)
+        The root rate is log-uniform over the values at which this many regions are expected, beyond
+        the one that each connected piece of the space must have.
+    smoothness : tuple of float
+        The ladder of lengths for the diffuse part, as shares of the width of a sixteenth of the
+        space. 0 makes it independent from unit to unit.
+    """
+
+    name: ClassVar[str] = "forest"
+    regions: tuple[float, float] = (1.0, 60.0)
+    smoothness: tuple[float, ...] = (0.0, 0.1, 0.25)
+
+    def __post_init__(self) -> None:
+        if len(self.regions) != 2 or not 0 < self.regions[0] <= self.regions[1]:
+            raise InputError(
+                f"Forest(regions=...) must be (low, high) with 0 < low ≤ high, but got {self.regions}."
+            )
+        if not self.smoothness or not all(0 <= share <= 10 for share in self.smoothness):
+            raise InputError(
+                f"Forest(smoothness=...) must be shares from 0 to 10, but got {self.smoothness}."
+            )
+
+    def prepare(self, design: Design) -> Start:
+        return partial(
+            ForestSampler, self, design, plant(design.graph, self.regions), Diffuse(design, self.smoothness)
+        )
+
+
+def log_determinant(graph: Graph, root_rate: float) -> float:
+    """log det(Laplacian + q diag(area)): the log of the summed weights of all rooted forests."""
+    return float(np.log(factorise_screened(graph, root_rate).U.diagonal()).sum())
+
+
+def root_rate_grid(graph: Graph, regions: tuple[float, float]) -> tuple[np.ndarray, np.ndarray]:
+    """Root rates at which the expected number of extra regions spans `regions`, and their log determinants.
+
+    The expected number of regions is the slope of the log determinant in log q.
+    """
+    pieces = int(graph.pieces.max()) + 1
+    if pieces == graph.size:
+        return np.ones(1), np.zeros(1)
+    high = min(regions[1], (graph.size - pieces) / 2)
+    low = min(regions[0], high)
+    anchor = graph.weights.mean() * np.sqrt(low * high) / graph.areas.sum()
+    known: dict[int, float] = {}
+
+    def extra(k: int) -> float:
+        for index in (k - 1, k, k + 1):
+            if index not in known:
+                known[index] = log_determinant(graph, anchor * np.exp(index * GRID_STEP))
+        return (known[k + 1] - known[k - 1]) / (2 * GRID_STEP) - pieces
+
+    first = 0
+    while extra(first) > low:
+        first -= 1
+    while extra(first) < low:
+        first += 1
+    last = first
+    while extra(last + 1) <= high:
+        last += 1
+    indices = np.arange(first, last + 1)
+    return anchor * np.exp(indices * GRID_STEP), np.array([known[k] for k in indices])
+
+
+def plant(graph: Graph, regions: tuple[float, float]) -> kernels.Forest:
+    """The forest kernels' tables for a graph; each chain adds its own scratch."""
+    running = np.concatenate([[0], np.cumsum(graph.weights)])
+    before = running[graph.indptr]
+    cumulative = running[1:] - np.repeat(before[:-1], np.diff(graph.indptr))
+    tables = (
+        graph.indptr,
+        graph.indices,
+        graph.weights,
+        cumulative,
+        np.diff(before),
+        graph.areas,
+        graph.borders,
+    )
+    return kernels.Forest(*map(np.array, tables), *root_rate_grid(graph, regions), *[np.empty(0)] * 5, None)
+
+
+class ForestSampler(DiffuseSampler):
+    """Starts with every unit null, and holds the root rate high while it settles so that regions can form."""
+
+    def __init__(
+        self,
+        prior: Forest,
+        design: Design,
+        tables: kernels.Forest,
+        diffuse: Diffuse,
+        rng: np.random.Generator,
+    ) -> None:
+        size, rates = design.graph.size, tables.root_rates
+        super().__init__(prior, design, np.full(size, -1), diffuse)
+        now = record(kernels.FOREST, root_rate=rates[3 * len(rates) // 4], live_share=0.5)
+        now.interior_rate, now.subtree_limit, now.border_cost = E("RHO", 0.15), E("CAP", 40), E("BORDER", 0)
+        self.passes = int(E("PASSES", 3))
+        options = int(np.diff(tables.indptr).max()) + 2
+        self.forest = tables._replace(
+            parents=np.zeros(size, np.int32),
+            visits=np.zeros(size, np.int64),
+            subtree=np.zeros(size + 1, np.int32),
+            targets=np.zeros(options, np.int32),
+            scores=np.zeros(max(options, len(rates))),
+            now=now,
+        )
+
+    def move(self, regression: Regression, rng: np.random.Generator, settling: bool) -> None:
+        kernels.sweep_forest(self.forest, regression, self.passes, not settling, rng)
+
+    def draw(self) -> dict[str, Any]:
+        now = self.forest.now
+        return super().draw() | {name: now[name] for name in ("root_rate", "live_share", "n_trees")}
+
+    def memory(self) -> dict[str, Any]:
+        return super().memory() | {"forest": self.forest.now}

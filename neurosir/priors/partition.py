@@ -1,0 +1,130 @@
+"""The sampler that all partition priors share. Each prior adds its own move."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..kernels.blocks import LOCAL_SHAPE
+from ..kernels.jit import record
+from ..kernels.parameters import SHRINKAGE, SITE_SCALE, Parameters, draw_parameters
+from ..kernels.regression import SCALARS, Regression, load_people
+from ..kernels.working import Working
+from .base import Arrays, Prior, Sampler
+from .design import Design
+
+SPARE_COLUMNS = 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class PartitionPrior(Prior):
+    """A prior under which regions share a t₃ coefficient.
+
+    Parameters
+    ----------
+    shrinkage_prior : (shape, rate), optional
+        A gamma prior for the global scale b_η, on the standardised scale. By default b_η has a
+        heavy-tailed prior around the value at which a sixteenth of the image explains as much as the noise.
+    """
+
+    shrinkage_prior: tuple[float, float] | None = None
+
+
+def allocate(images: np.ndarray, fixed: np.ndarray, labels: np.ndarray, room: int, now: Any) -> Regression:
+    """A regression on `images` (U, r) and `fixed` (q, r), with room for this many columns."""
+    rows = images.shape[1]
+    columns = np.zeros((room, rows), np.float32)
+    columns[: len(fixed)] = fixed
+    return Regression(
+        images=images,
+        response=np.zeros(rows, np.float32),
+        weights=np.ones(rows, np.float32),
+        columns=columns,
+        labels=labels,
+        sizes=np.zeros(room, np.int32),
+        variances=np.ones(room),
+        factor=np.zeros((room, room)),
+        covariance=np.zeros((room, room)),
+        mean=np.zeros(room),
+        block=np.zeros((2, rows), np.float32),
+        work=np.zeros((3, room + 1)),
+        now=now,
+    )
+
+
+class PartitionSampler(Sampler):
+    """Alternates a move on the partition with draws of σ², the coefficients and their variances.
+
+    `regions` (U,) numbers the starting regions from 0, with −1 for null.
+    """
+
+    def __init__(self, prior: PartitionPrior, design: Design, regions: np.ndarray) -> None:
+        self.design = design
+        n_people, self.n_fixed = design.fixed.shape
+        self.equal_weights = np.ones(n_people)
+        self.labels = np.where(regions < 0, -1, regions + self.n_fixed).astype(np.int32)
+        count = self.n_fixed + int(regions.max()) + 1
+        typical = design.typical_variance
+        shape, rate = prior.shrinkage_prior or (1.0, 1 / typical)
+        self.shrinkage = record(
+            SHRINKAGE, shape=shape, rate=rate, typical=0 if prior.shrinkage_prior else typical
+        )
+        self.now = record(SCALARS, n_fixed=self.n_fixed, n_columns=count, n_people=n_people, sigma=1)
+        self.now.shrinkage = shape / rate
+        variances = np.full(count + 2 * SPARE_COLUMNS, shape / rate / LOCAL_SHAPE)
+        variances[: self.n_fixed] = np.where(design.shrunken, SITE_SCALE**2, design.fixed_variances)
+        self.furnish(variances)
+
+    def furnish(self, variances: np.ndarray) -> None:
+        """Allocate room for as many columns as there are prior variances."""
+        design, room = self.design, len(variances)
+        regression = allocate(design.images, design.fixed.T, self.labels, room, self.now)
+        self.regression = regression._replace(variances=variances)
+        residual = np.zeros(len(design.fixed), np.float32)
+        self.parameters = Parameters(np.zeros(room), residual, design.shrunken, self.shrinkage)
+
+    @abstractmethod
+    def move(self, regression: Regression, rng: np.random.Generator, settling: bool) -> None:
+        """Update the partition, and the prior's own parameters."""
+
+    def begin(self, working: Working, heat: float) -> None:
+        """Make room for new regions, and take the noise model of this sweep."""
+        now, variances = self.now, self.regression.variances
+        if now["n_columns"] + SPARE_COLUMNS > len(variances):
+            self.furnish(np.tile(variances, 2))
+        now["heat"], now["noise_shape"], now["noise_rate"] = heat, working.noise_shape, working.noise_rate
+
+    def sweep(self, working: Working, rng: np.random.Generator, heat: float, settling: bool) -> None:
+        self.begin(working, heat)
+        weights = self.equal_weights if working.weights is None else working.weights
+        load_people(self.regression, working.response, weights)
+        self.move(self.regression, rng, settling)
+        draw_parameters(self.regression, self.parameters, rng)
+        self.sigma, self.log_likelihood = self.now["sigma"], self.now["log_likelihood"]
+
+    def predictor(self, rng: np.random.Generator) -> np.ndarray:
+        return (self.regression.response - self.parameters.residual).astype(float)
+
+    def draw(self) -> dict[str, Any]:
+        coefficients, null = self.parameters.coefficients, self.labels < 0
+        return {
+            "coef": np.where(null, 0, coefficients[self.labels]).astype(np.float32),
+            "fixed": coefficients[: self.n_fixed].copy(),
+            "labels": np.where(null, -1, self.labels - self.n_fixed).astype(np.int16),
+            "n_regions": self.now["n_columns"] - self.n_fixed,
+            "shrinkage": self.now["shrinkage"],
+        }
+
+    def memory(self) -> dict[str, Any]:
+        return {
+            "labels": self.labels,
+            "variances": self.regression.variances,
+            "regression": self.now,
+            "shrinkage": self.shrinkage,
+        }
+
+    def restore(self, saved: Arrays) -> None:
+        if len(saved["variances"]) != len(self.regression.variances):
+            self.furnish(saved["variances"].copy())
+        super().restore(saved)

@@ -1,0 +1,47 @@
+"""Sampling one prior on one design."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..families import Family
+from ..priors import Prior
+from ..priors.design import Design
+from .chain import Model
+from .progress import progress_bar
+from .run import Run, run_chains
+
+STRIDE_WORK = 1e8
+"""Chains report back after about this many people × units × sweeps, a fraction of a second."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to run the chains; see the estimators for each."""
+
+    seed: int
+    n_chains: int = 4
+    max_sweeps: int | None = None
+    tempering: int = 1
+    n_jobs: int | None = None
+    verbose: int = 0
+    checkpoint: Path | None = None
+
+
+def sample(prior: Prior, family: Family, design: Design, options: Options) -> Run:
+    """Run chains until they converge or reach their cap."""
+    if options.tempering > 1 and family.latent:
+        raise InputError(
+            f"Parallel tempering needs the gaussian family, and cannot combine with {family.name}."
+        )
+    max_sweeps = options.max_sweeps or prior.max_sweeps
+    with progress_bar(f"{prior.name} prior", options.verbose > 0) as show:
+        warmup = min(prior.warmup, max_sweeps // 2)
+        model = Model(prior.prepare(design), family, design.outcome, warmup, options.tempering)
+        run = Run.begin(model, np.random.SeedSequence(options.seed), options.n_chains)
+        stride = int(np.clip(STRIDE_WORK / design.units.size / options.tempering, 25, 500))
+        return run_chains(
+            model, run, max_sweeps=max_sweeps, stride=stride, n_jobs=options.n_jobs, report=show
+        )

@@ -1,0 +1,92 @@
+"""From a study's images, covariates and outcome to the standardised arrays that a prior is fitted to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..cohort import Images
+from ..families import Family
+from ..priors.design import Design
+from ..spaces import Space, Superpixels, Survey, superpixels, survey
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """A study on one layout of U superpixels.
+
+    Attributes
+    ----------
+    means, scales : (U,)
+        The design's units are (Σ area × x − means) / scales.
+    """
+
+    superpixels: Superpixels
+    means: np.ndarray
+    scales: np.ndarray
+    design: Design
+
+
+@dataclass(frozen=True)
+class Study:
+    """Training data for n people.
+
+    Attributes
+    ----------
+    covariates : (n, q)
+        As a `CovariateEncoder` codes them.
+    shrunken : (q,) bool
+    y : (n,)
+        The outcome in the user's units, or levels coded from 0.
+    """
+
+    images: Images
+    space: Space
+    covariates: np.ndarray
+    shrunken: np.ndarray
+    family: Family
+    y: np.ndarray
+
+    @cached_property
+    def survey(self) -> Survey:
+        """The first of the two passes over the images."""
+        return survey(self.space, self.images.batches(), features=True)
+
+    @property
+    def n_elements(self) -> int:
+        """How many elements hold data."""
+        return int(self.survey.included.sum())
+
+    def reduce(self, n_superpixels: int | None) -> Reduction:
+        """Sum the images over superpixels, and standardise them so that nobody's units matter."""
+        layout = superpixels(self.space, self.survey, n_superpixels)
+        units = reduce_images(self.images, layout)
+        means = units.mean(axis=0)
+        units -= means
+        areas = layout.graph.areas / layout.graph.areas.mean()
+        energy = np.einsum("ij,ij->j", units, units) / areas / len(units)
+        measures = unit_measures(self.space, layout)
+        totals = np.bincount(measures, energy)
+        scales = np.sqrt(np.where(totals > 0, totals, 1) * len(totals))[measures]
+        units /= scales
+        fixed = np.column_stack([np.ones(len(units)), self.covariates])
+        variances = np.full(fixed.shape[1], self.family.covariate_variance)
+        shrunken, outcome = np.append(False, self.shrunken), self.family.encode(self.y)
+        return Reduction(
+            layout, means, scales, Design(units, fixed, variances, shrunken, outcome, layout.graph)
+        )
+
+
+def reduce_images(images: Images, layout: Superpixels) -> np.ndarray:
+    """(n, U) sums of area × x, read one batch at a time."""
+    return np.concatenate([layout.reduce(block) for block in images.batches(layout.labels >= 0)])
+
+
+def unit_measures(space: Space, layout: Superpixels) -> np.ndarray:
+    """(U,) the number of each unit's measure. The two sides of one measure share its units."""
+    names = list(dict.fromkeys(part.measure for part in space.parts))
+    measures = np.zeros(layout.size, int)
+    for part in space.parts:
+        labels = layout.labels[part.slice]
+        measures[labels[labels >= 0]] = names.index(part.measure)
+    return measures
