@@ -57,13 +57,13 @@ def as_atlas(source: Any, shape: tuple[int, ...]) -> Atlas | None:
     if source is None:
         return None
     what = describe(source, "The atlas")
+    size = int(np.prod(shape))
     names: dict[int, str] = {}
     if isinstance(source, Atlas):
         source, names = source.labels, source.names
     elif isinstance(source, str | PathLike):
-        source, names = formats.read_labels(source)
+        source, names = formats.read_labels(source, size=size)
     labels = whole_labels(source, what)
-    size = int(np.prod(shape))
     if labels.shape not in (shape, (size,)):
         found = " × ".join(map(str, labels.shape))
         raise InputError(

@@ -129,12 +129,15 @@ class Space(ABC):
 
 
 def as_included(source: Any, shape: tuple[int, ...]) -> np.ndarray:
-    """A (p,) boolean array from None (all), from true/false values, or from a label file (not 0)."""
+    """A (p,) boolean array from None (all), from true/false values, or a file's labelled elements."""
     size = int(np.prod(shape))
     if source is None:
         return np.ones(size, dtype=bool)
     what = describe(source, "included")
-    values = formats.read_labels(source)[0] > 0 if isinstance(source, str | PathLike) else np.asarray(source)
+    if isinstance(source, str | PathLike):
+        labels, names = formats.read_labels(source, size=size)
+        source = np.isin(labels, list(names))
+    values = np.asarray(source)
     if values.shape not in (shape, (size,)):
         raise InputError(f"{what} has shape {values.shape}, but the space has {size} elements.")
     if not np.isin(values, (0, 1)).all():

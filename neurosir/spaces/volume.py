@@ -151,6 +151,7 @@ def _masked_labels(atlas: Any, mask: np.ndarray, affine: np.ndarray) -> Any:
     what = describe(atlas, "The atlas")
     if isinstance(atlas, Atlas):
         return Atlas(atlas.labels[mask], atlas.names) if atlas.labels.shape == mask.shape else atlas
+    names = formats.read_labels(atlas)[1] if isinstance(atlas, str | PathLike) else {}
     if isinstance(atlas, str | PathLike) or hasattr(atlas, "affine"):
         atlas, its_affine = _read_volume(atlas, what)
         if atlas.shape == mask.shape and not np.allclose(its_affine, affine, rtol=0, atol=1e-3):
@@ -162,4 +163,4 @@ def _masked_labels(atlas: Any, mask: np.ndarray, affine: np.ndarray) -> Any:
             f"{what} is on a grid of {np.shape(atlas)} voxels, but the mask on {mask.shape}. "
             "Resample it (nearest neighbour)."
         )
-    return whole_labels(np.asarray(atlas)[mask], what)
+    return Atlas(whole_labels(np.asarray(atlas)[mask], what), names)
