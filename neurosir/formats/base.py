@@ -129,9 +129,10 @@ def as_floats(values: ArrayLike) -> np.ndarray:
 def as_labels(values: ArrayLike) -> np.ndarray:
     """Whole numbers as int32, whichever type stored them."""
     array = np.asarray(values)
-    if not np.all((array == np.rint(array)) & (np.abs(array) < 2**31)):
+    rounded = np.rint(array.astype(np.float64))  # A header's slope leaves labels slightly off.
+    if not (np.all(np.abs(rounded) < 2**31) and np.all(np.abs(array - rounded) <= 0.01)):
         raise Unusable("has values that are not whole numbers, so it is not a label map.")
-    return array.astype(np.int32)
+    return rounded.astype(np.int32)
 
 
 def as_mesh(coords: ArrayLike, faces: ArrayLike) -> Mesh:

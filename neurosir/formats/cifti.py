@@ -75,8 +75,8 @@ def from_image(image: nib.Cifti2Image, hemi: str | None, feature: str | int | No
     return _scatter(image.header.to_xml(), base.as_floats(image.dataobj), hemi, feature)
 
 
-def read_maps(path: Path, hemi: str | None, feature: str | int | None) -> Maps:
-    """One structure on all its vertices, with NaN where the file has no value."""
+def _open(path: Path) -> tuple[bytes, Stack]:
+    """The index, and where the (k, grayordinates) matrix is."""
     with path.open("rb") as file:
         if not nib.Nifti2Header.may_contain_header(file.read(nib.Nifti2Header.sizeof_hdr)):
             raise Unusable("is truncated or not a CIFTI-2 file: it does not start with a NIfTI-2 header.")
@@ -89,4 +89,15 @@ def read_maps(path: Path, hemi: str | None, feature: str | int | None) -> Maps:
     slope, intercept = header.get_slope_inter()
     offset, dtype = header.get_data_offset(), header.get_data_dtype()
     matrix = Stack(path, offset, dtype, shape, 1, None, "cifti", slope or 1.0, intercept or 0.0)
-    return _scatter(indices[0], matrix.read().values[0], hemi, feature)
+    return indices[0], matrix
+
+
+def count_maps(path: Path) -> int:
+    """The number of maps, which all structures share."""
+    return _open(path)[1].shape[0]
+
+
+def read_maps(path: Path, hemi: str | None, feature: str | int | None) -> Maps:
+    """One structure on all its vertices, with NaN where the file has no value."""
+    index, matrix = _open(path)
+    return _scatter(index, matrix.read().values[0], hemi, feature)

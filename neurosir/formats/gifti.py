@@ -60,9 +60,14 @@ class _GuardedParser(GiftiImageParser):
         super().EndElementHandler(name)
 
 
+def _dtype(array: GiftiDataArray) -> np.dtype:
+    stored: Any = data_type_codes.dtype[array.datatype]
+    return stored.newbyteorder(gifti_endian_codes.byteorder[array.endian])
+
+
 def _size(array: GiftiDataArray) -> int:
     """Bytes that an array's header claims."""
-    return math.prod(array.dims) * data_type_codes.dtype[array.datatype].itemsize
+    return math.prod(array.dims) * _dtype(array).itemsize
 
 
 def _check_external(array: GiftiDataArray, folder: Path) -> None:
@@ -81,8 +86,8 @@ def _inflate(array: GiftiDataArray, text: str) -> np.ndarray:
     data = stream.decompress(packed, size + 1)
     if len(data) != size or not stream.eof:
         raise Unusable(f"is damaged: an array's data do not match its stated shape {tuple(array.dims)}.")
-    dtype = data_type_codes.dtype[array.datatype].newbyteorder(gifti_endian_codes.byteorder[array.endian])
-    return np.frombuffer(data, dtype).reshape(array.dims, order=array_index_order_codes.npcode[array.ind_ord])
+    order: Any = array_index_order_codes.npcode[array.ind_ord]
+    return np.frombuffer(data, _dtype(array)).reshape(array.dims, order=order)
 
 
 def _load(path: Path) -> GiftiImage:
@@ -164,7 +169,8 @@ def write_labels(path: Path, labels: np.ndarray, names: dict[int, str], structur
     image = GiftiImage(darrays=[GiftiDataArray(labels, LABELS)], meta=_meta(structure))
     keys = sorted({*names, *np.unique(labels).tolist()})
     for key, colour in zip(keys, label_colours(len(keys)) / 255, strict=True):
-        entry = GiftiLabel(key, *colour.tolist(), float(key in names))
+        red, green, blue = colour.tolist()
+        entry: Any = GiftiLabel(key, red, green, blue, float(key in names))
         entry.label = names.get(key, "???")
         image.labeltable.labels.append(entry)
     path.write_bytes(image.to_bytes())

@@ -16,7 +16,7 @@ NAMES = b"neurosir label names: "
 
 def _stack(image: Any) -> Stack:
     if isinstance(image, nib.Cifti2Image):
-        raise Unusable("is a CIFTI file, so its name must end in .dscalar.nii.")
+        raise Unusable("is a CIFTI file. Only dense maps are read, from a name that ends in .dscalar.nii.")
     data = image.dataobj
     shape, count = split_shape(data.shape)
     path = Path(image.file_map["image"].filename)
@@ -24,9 +24,15 @@ def _stack(image: Any) -> Stack:
     return Stack(path, int(data.offset), data.dtype, shape, count, image.affine, "nifti", *scaling)
 
 
+def _load(path: Path) -> Any:
+    if path.suffix == ".img":
+        path.with_suffix(".hdr").stat()  # Without its header, nibabel only says that the type is unknown.
+    return nib.load(path)
+
+
 def open_stack(path: Path) -> Stack:
     """Read the header only."""
-    return _stack(nib.load(path))
+    return _stack(_load(path))
 
 
 def read_maps(path: Path, hemi: str | None, feature: str | int | None) -> Maps:
@@ -47,9 +53,9 @@ def from_image(image: Any, hemi: str | None, feature: str | int | None) -> Maps:
 
 def read_labels(path: Path) -> Labels:
     """Labels, with their names if `write_labels` stored them."""
-    image = nib.load(path)
+    image = _load(path)
     notes = [extension.content for extension in getattr(image.header, "extensions", ())]
-    names = next((json.loads(note[len(NAMES) :]) for note in notes if note.startswith(NAMES)), {})
+    names: dict = next((json.loads(note[len(NAMES) :]) for note in notes if note.startswith(NAMES)), {})
     return _stack(image).read().values, {int(key): str(name) for key, name in names.items()}
 
 

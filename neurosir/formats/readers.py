@@ -84,7 +84,11 @@ def _open_stack(source: Any) -> Any:
 
 
 def count_maps(source: Any, *, hemi: str | None = None, feature: str | int | None = None) -> int:
-    """The number of maps that `read_maps` would return. For NIfTI and MGH only the header is read."""
+    """The number of maps that `read_maps` would return. For NIfTI, MGH and CIFTI it reads the header."""
+    if feature is None and isinstance(source, str | os.PathLike):
+        with reading(source):
+            if _format_of(Path(source)) is cifti:
+                return cifti.count_maps(Path(source))
     stack = _open_stack(source)
     return stack.count if stack else len(read_maps(source, hemi=hemi, feature=feature).values)
 

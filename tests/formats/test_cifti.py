@@ -23,6 +23,7 @@ def test_values_go_to_the_listed_vertices(tmp_path):
         np.testing.assert_array_equal(right.values, [[NAN, NAN, 3, NAN], [NAN, NAN, 7, NAN]])
         assert (left.hemi, right.hemi) == ("L", "R")
     np.testing.assert_array_equal(formats.read_maps(path, hemi="R", feature="b").values, right.values[1:])
+    assert formats.count_maps(path) == 2 and formats.count_maps(path, hemi="L", feature="b") == 1
     with pytest.raises(InputError, match="several structures: it holds CortexLeft, CortexRight"):
         formats.read_maps(path)
 

@@ -98,11 +98,12 @@ def test_a_changed_byte_in_a_gzipped_file_is_noticed(tmp_path):
         formats.read_maps(tmp_path / "a.nii.gz")
 
 
-def test_analyze_names_its_missing_half(tmp_path):
+@pytest.mark.parametrize(("given", "lost"), [("a.hdr", "a.img"), ("a.img", "a.hdr")])
+def test_analyze_names_its_missing_half(tmp_path, given, lost):
     nib.AnalyzeImage(STACK, np.eye(4)).to_filename(tmp_path / "a.hdr")
-    (tmp_path / "a.img").unlink()
-    with pytest.raises(InputError, match=r"a\.hdr needs .*a\.img"):
-        formats.read_maps(tmp_path / "a.hdr")
+    (tmp_path / lost).unlink()
+    with pytest.raises(InputError, match=f"{given} needs .*{lost}"):
+        formats.read_maps(tmp_path / given)
 
 
 @pytest.mark.parametrize(
