@@ -13,7 +13,6 @@ from .layers import plain_layer as plain_layer
 from .layers import signed_layer as signed_layer
 from .layers import uncertainty_layer as uncertainty_layer
 from .maps import plot_maps as plot_maps
-from .maps import plot_view as plot_view
 from .prediction import plot_calibration as plot_calibration
 from .prediction import plot_predictions as plot_predictions
 from .prediction import plot_predictive_check as plot_predictive_check
@@ -25,3 +24,4 @@ from .shortcuts import plot_pip as plot_pip
 from .shortcuts import plot_signed as plot_signed
 from .shortcuts import plot_uncertainty as plot_uncertainty
 from .shortcuts import plot_values as plot_values
+from .view import plot_view as plot_view

@@ -9,7 +9,7 @@ import numpy as np
 from neurosir.errors import InputError
 from neurosir.plotting.layers import Layer
 from neurosir.plotting.panels import Panel
-from neurosir.plotting.slices import grid_panels, network_panel, volume_panels
+from neurosir.plotting.slices import PER_LINE, grid_panels, network_panel, volume_panels
 from neurosir.plotting.surfaces import SIDES, surface_lines
 from neurosir.spaces import Grid, Part, Space, Surface, Volume
 
@@ -89,5 +89,7 @@ def arrange(
             plans[measure] = [[(parts[i], panel) for i, panel in line] for line in meshes[key]]
         else:
             lines = [[(part, p) for p in _flat_panels(part, layers, views, background)] for part in parts]
-            plans[measure] = [[line[0] for line in lines]] if max(map(len, lines)) == 1 else lines
+            if max(map(len, lines)) == 1:
+                lines = [[line[0] for line in lines]]
+            plans[measure] = [line[i : i + PER_LINE] for line in lines for i in range(0, len(line), PER_LINE)]
     return plans

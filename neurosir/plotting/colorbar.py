@@ -25,9 +25,12 @@ def end_texts(layer: Layer) -> tuple[str, str]:
 
 def bar_label(layer: Layer, length: float) -> str:
     """Return the label that runs along a bar with `length` mm of room."""
-    units = f" ({layer.units})" if layer.units else ""
-    label = wrapped(layer.label + units, length)
-    return label + "\n" + wrapped(f"paler: PIP < {layer.threshold:g}", length) if layer.fades else label
+    if not layer.units:
+        return wrapped(layer.label, length)
+    whole = f"{layer.label} ({layer.units})"
+    return (
+        whole if wrapped(whole, length) == whole else f"{layer.label}\n" + wrapped(f"({layer.units})", length)
+    )
 
 
 def draw_colorbar(ax: Axes, layer: Layer, length: float) -> None:

@@ -39,7 +39,7 @@ def _intervals(ax: Axes, table: pd.DataFrame, rows: np.ndarray, series: int, fil
 
 def _frame(ax: Axes, names: list[str], label: str, ends: tuple[str, str] | None) -> None:
     ax.axvline(0, color=GUIDE, lw=0.6, zorder=0)
-    ax.set_yticks(range(len(names)), names)
+    ax.set_yticks(range(len(names)), names, parse_math=False)
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)

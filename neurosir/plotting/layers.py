@@ -198,7 +198,8 @@ def pip_layer(
 ) -> Layer:
     """A (p,) PIP map on the fixed scale from 0.5 to 1, with `threshold` marked and outlined."""
     values = _within(pip, "pip", 0, 1)
-    ticks = [tick for tick in (0.5, 0.6, 0.7, 0.8, 0.9, 1.0) if abs(tick - threshold) > 0.02]
+    marked = [threshold] if 0.545 < threshold < 0.955 else []
+    ticks = [tick for tick in (0.6, 0.7, 0.8, 0.9) if not marked or abs(tick - threshold) > 0.045]
     return Layer(
         values,
         title,
@@ -207,7 +208,7 @@ def pip_layer(
         limits=(0.5, 1.0),
         pip=values,
         threshold=_threshold(threshold),
-        ticks=tuple(sorted([*ticks, threshold])),
+        ticks=tuple(sorted([0.5, *ticks, *marked, 1.0])),
     )
 
 
@@ -253,7 +254,7 @@ def association_layer(
     """
     values = floats(t, "t").ravel()
     limits = _limits(max(4.0, _span(values, True)[1]) if limit is None else limit)
-    return Layer(values, title, "t", limits=limits, ends=effect_ends(levels, outcome))
+    return Layer(values, title, "t statistic", limits=limits, ends=effect_ends(levels, outcome))
 
 
 def plain_layer(

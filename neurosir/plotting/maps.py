@@ -6,50 +6,45 @@ from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
 
 from neurosir.errors import InputError
 from neurosir.plotting.arrange import Line, arrange, checked_layers, measures_of, shown_elements
-from neurosir.plotting.colorbar import bar_label, draw_colorbar, end_texts, wrapped
+from neurosir.plotting.colorbar import bar_label, draw_colorbar, end_texts
+from neurosir.plotting.findings import Pointers, point_out
 from neurosir.plotting.layers import Layer
-from neurosir.plotting.paint import Painter, hidden_findings
+from neurosir.plotting.page import TEXT_LINE, Page, text_width
+from neurosir.plotting.paint import Painter
 from neurosir.plotting.panels import Panel
-from neurosir.plotting.style import COLUMN_WIDTH, DPI, MM, PAGE_WIDTH, axes_or_new, new_figure, styled
+from neurosir.plotting.style import COLUMN_WIDTH, DPI, MM, PAGE_WIDTH, styled
 from neurosir.spaces import Grid, Part, Space, Surface, Volume
 
 # All in mm.
 PAGE_HEIGHT = 225.0
 TALLEST, SHORTEST = 54.0, 24.0
 GAP = 7.0
-KEY = 27.0
-TEXT_LINE = 3.2
-
-
-def _text_width(text: str) -> float:
-    return text_to_path.get_text_width_height_descent(text, FontProperties(), False)[0] / 72 / MM
+KEY = 28.0
 
 
 @dataclass
 class _Row:
-    """One layer of one measure, with the hidden findings to mark in each panel."""
+    """One layer of one measure, with the findings to mark in each panel."""
 
     layer: Layer
     lines: list[list[tuple[Part, Painter]]]
     title: str
     note: str
-    buried: dict[tuple[str, Painter], np.ndarray]
+    pointers: dict[tuple[str, Painter], Pointers]
 
 
 def _make_row(layer: Layer, lines: list[list[tuple[Part, Painter]]], title: str) -> _Row:
     cells = [cell for line in lines for cell in line]
-    buried, missed, flagged = {}, 0, layer.flagged
+    pointers, missed, flagged = {}, 0, layer.flagged
     for name, part in {part.name: part for part, _ in cells}.items():
         painters = [painter for owner, painter in cells if owner.name == name]
-        elements, count = hidden_findings(part.space, flagged[part.slice], [p.picture for p in painters])
-        buried |= {(name, painter): found for painter, found in zip(painters, elements, strict=True)}
+        pictures = [painter.picture for painter in painters]
+        marks, count = point_out(part.space, flagged[part.slice], pictures, painters[0].least)
+        pointers |= {(name, painter): mark for painter, mark in zip(painters, marks, strict=True)}
         missed += count
     notes = []
     if layer.pip is not None:
@@ -57,60 +52,24 @@ def _make_row(layer: Layer, lines: list[list[tuple[Part, Painter]]], title: str)
         element = next((word for kind, word in kinds if isinstance(cells[0][0].space, kind)), "node")
         bar = f"{layer.threshold:g}"
         notes.append(f"Outlined: PIP ≥ {bar}" if flagged.any() else f"No {element} reaches PIP {bar}")
-    if any(len(found) for found in buried.values()):
+    if layer.fades:
+        notes.append("paler where PIP is lower")
+    if any(np.isnan(layer.values[part.slice]).any() for part, _ in cells):
+        notes.append("grey: left out")
+    if any(len(mark.buried) for mark in pointers.values()):
         notes.append("diamonds: hidden behind the surface")
     if missed:
         notes.append(
             f"{missed} more {'cluster lies' if missed == 1 else 'clusters lie'} outside these slices"
         )
-    return _Row(layer, lines, title, "; ".join(notes), buried)
-
-
-class _Page:
-    """Places things from the top down, then sizes the figure to hold them."""
-
-    def __init__(self, width: float, dpi: float) -> None:
-        self.width, self.dpi, self.y = width, dpi, 1.0
-        self.figure = new_figure(width, PAGE_HEIGHT, dpi=dpi, layout="none")
-        self.boxes: list[tuple[Axes, np.ndarray]] = []
-        self.texts: list[tuple[float, float, str, dict[str, Any]]] = []
-
-    def axes(self, left: float, top: float, width: float, height: float, label: str) -> Axes:
-        ax = self.figure.add_axes((0, 0, 1, 1), label=label)
-        self.boxes.append((ax, np.array([left, top + height, width, height])))
-        return ax
-
-    def heading(self, letter: str, title: str, note: str) -> None:
-        left = 6.0 if letter else 1.5
-        room = self.width - left - 2
-        title = wrapped(title, room * 0.85)
-        self.texts.append((1.5, self.y, letter, {"size": 8, "weight": "bold"}))
-        self.texts.append((left, self.y, title, {"size": 8}))
-        taken = _text_width(title.replace("\n", " ")) * 8 / 7 + 4
-        if note and taken + _text_width(note) > room:
-            self.y += (title.count("\n") + 1) * TEXT_LINE * 1.15
-            taken, title = 0, (note := wrapped(note, room))
-        self.texts.append((left + taken, self.y + 0.25, note, {"color": "#555555"}))
-        self.y += (title.count("\n") + 1) * TEXT_LINE + 1.5
-
-    def finish(self) -> Figure:
-        # Boxes snap to whole pixels, so that a saved PNG holds the pictures as they were painted.
-        pixel = self.dpi * MM
-        size = np.rint(np.array([self.width, self.y]) * pixel)
-        self.figure.set_size_inches(*(size + 1e-6) / self.dpi)
-        for ax, box in self.boxes:
-            left, bottom, width, height = np.rint(box * pixel) / np.tile(size, 2)
-            ax.set_position((left, 1 - bottom, width, height))
-        for x, y, text, style in self.texts:
-            if text:
-                self.figure.text(x / self.width, 1 - y / self.y, text, va="top", **style)
-        return self.figure
+    note = "; ".join(notes)
+    return _Row(layer, lines, title, note[:1].upper() + note[1:], pointers)
 
 
 def _slot(panel: Panel, scale: float) -> float:
     """The width that a panel needs, with its marks and title."""
     gap = GAP + (2 if panel.cells else 0)
-    return max(panel.size[0] * scale + gap, _text_width(panel.title) + 2.5)
+    return max(panel.size[0] * scale + gap, text_width(panel.title) + 2.5)
 
 
 def _fit(lines: Sequence[Line], repeats: int, width: float) -> tuple[float, float]:
@@ -126,7 +85,7 @@ def _fit(lines: Sequence[Line], repeats: int, width: float) -> tuple[float, floa
     raise InputError(f"These views do not fit in {width:g} mm: raise width, or choose fewer views")
 
 
-def _draw_row(page: _Page, row: _Row, scale: float, *, headed: bool, named: bool) -> None:
+def _draw_row(page: Page, row: _Row, scale: float, *, headed: bool, named: bool) -> None:
     colours, start = row.layer.colours(), page.y
     for line in row.lines:
         panels = [painter.panel for _, painter in line]
@@ -139,9 +98,9 @@ def _draw_row(page: _Page, row: _Row, scale: float, *, headed: bool, named: bool
             slack = (height - painter.height) / 2
             left = centre - painter.width / 2 + (3 if painter.panel.cells else 0)
             ax = page.axes(left, page.y + slack, painter.width, painter.height, painter.panel.title)
-            painter.paint(ax, row.layer, colours, part.slice, row.buried[part.name, painter])
+            painter.paint(ax, row.layer, colours, part.slice, row.pointers[part.name, painter])
             if headed:
-                painter.write_heading(ax, 1 + slack / painter.height, raised)
+                painter.write_heading(ax, 1 + slack / painter.height, raised=raised, named=named)
             if named:
                 painter.write_names(ax)
         below = any(panel.cells or (headed and "bottom" in panel.marks) for panel in panels)
@@ -149,17 +108,17 @@ def _draw_row(page: _Page, row: _Row, scale: float, *, headed: bool, named: bool
     top = page.y - height - (4.5 if below else 1.5) if len(row.lines) == 1 else start
     _draw_key(page, row.layer, top, page.y - top - 1.5)
     names = [name for line in row.lines for _, painter in line for name in painter.panel.names.values()]
-    page.y += 1.5 + (max(map(_text_width, names)) + 1.5 if named and names else 0)
+    page.y += 1.5 + (max(map(text_width, names)) + 1.5 if named and names else 0)
 
 
-def _draw_key(page: _Page, layer: Layer, top: float, room: float) -> None:
+def _draw_key(page: Page, layer: Layer, top: float, room: float) -> None:
     ends = max(len(text.splitlines()) for text in end_texts(layer)) if layer.colormap else 2
     margin = 1.5 + ends * TEXT_LINE
-    room = max(room, 2 * margin + 14, 26)
-    while bar_label(layer, room).count("\n") > 2:
+    room = max(room, 2 * margin + 16, 30)
+    while bar_label(layer, room).count("\n") > 1:
         room += 4
     length = min(room - 2 * margin, 34)
-    draw_colorbar(page.axes(page.width - KEY, top + (room - length) / 2, 3, length, "key"), layer, room)
+    draw_colorbar(page.axes(page.width - KEY + 2, top + (room - length) / 2, 3, length, "key"), layer, room)
     page.y = max(page.y, top + room)
 
 
@@ -216,7 +175,7 @@ def plot_maps(
             heading = ": ".join(filter(None, [measure, layer.title]))
             rows.append(_make_row(layer.restricted(shown_elements(space, parts), measure), lines, heading))
 
-    page = _Page(width, dpi)
+    page = Page(width, dpi)
     if title:
         page.heading("", title, "")
     titles = [[painter.panel.title for line in row.lines for _, painter in line] for row in rows]
@@ -225,56 +184,3 @@ def plot_maps(
         headed = i == 0 or len(row.lines) > 1 or titles[i] != titles[i - 1]
         _draw_row(page, row, scale, headed=headed, named=i == len(rows) - 1)
     return page.finish()
-
-
-@styled
-def plot_view(
-    space: Space,
-    layer: Layer,
-    view: Any = None,
-    *,
-    part: str | None = None,
-    ax: Axes | None = None,
-    axes: str | None = None,
-    background: Any = None,
-    colorbar: bool = True,
-) -> Axes:
-    """Draw one view of one layer, for figures that you compose yourself.
-
-    Parameters
-    ----------
-    space : Space
-    layer : Layer
-        One value per element of the whole space. All sides of a measure share its colour scale.
-    view : optional
-        One of the `views` of `plot_maps`; by default the first that it would draw.
-    part : str, optional
-        Which part of a joined space, such as "hemi-L".
-    ax : Axes, optional
-    axes, background
-        As in `plot_maps`.
-    colorbar : bool
-
-    Returns
-    -------
-    Axes
-    """
-    (layer,) = checked_layers(space, layer)
-    parts = {candidate.name: candidate for candidate in space.parts}
-    if part not in parts and (part is not None or len(parts) > 1):
-        raise InputError(f"part must be one of {list(parts)}, not {part!r}")
-    chosen = space.parts[0] if part is None else parts[part]
-    siblings = measures_of(space)[chosen.measure]
-    plan = arrange({chosen.measure: siblings}, [layer], None if view is None else [view], axes, background)
-    panel = next(panel for line in plan[chosen.measure] for owner, panel in line if owner.name == chosen.name)
-    ax = axes_or_new(ax, 80)
-    room = ax.get_window_extent().size / ax.figure.dpi / MM
-    painter = Painter(panel, float((room / panel.size).min()), DPI * MM)
-    layer = layer.restricted(shown_elements(space, siblings), chosen.measure)
-    painter.paint(ax, layer, layer.colours(), chosen.slice, np.zeros(0, int))
-    painter.write_heading(ax, 1, "top" in panel.marks)
-    painter.write_names(ax)
-    if colorbar:
-        box = (1 + 7 / painter.width, 0.2, 3 / painter.width, 0.6)
-        draw_colorbar(ax.inset_axes(box), layer, max(painter.height, 30))
-    return ax

@@ -96,8 +96,8 @@ def plot_predictive_check(
         counts = (_codes(replicates, levels, "replicates")[..., None] == places).sum(axis=1)
         band = ax.vlines(places, *np.quantile(counts, [0.025, 0.975], axis=0), color=BAND, lw=7)
         (data,) = ax.plot(places, np.bincount(_codes(y, levels, "y"), minlength=len(levels)), "o", color=INK)
-        ax.set_xticks(places, [wrapped(str(level), 68 / len(levels)) for level in levels])
-        ax.set(xlim=(-0.5, len(levels) - 0.5), ylim=(0, None), ylabel="People")
+        ax.set_xticks(places, [wrapped(str(level), 68 / len(levels)) for level in levels], parse_math=False)
+        ax.set(xlim=(-0.5, len(levels) - 0.5), ylim=(0, 1.05 * ax.get_ylim()[1]), ylabel="People")
     ax.set_xlabel(wrapped(outcome, 70))
     legend_above(ax, [data, band], ["Observed", "Simulated, 95%"])
     return ax
@@ -106,7 +106,7 @@ def plot_predictive_check(
 def _splits(
     y: ArrayLike, models: Models, levels: Sequence[object]
 ) -> Iterator[tuple[str, dict[str, Any], np.ndarray, np.ndarray]]:
-    """Yield a name, a style, the events and their probabilities, for each model and each cut of the levels."""
+    """Yield a name, a style, the events and their chances, for each model and cut of the levels."""
     codes = _codes(y, levels, "y")
     named = models if isinstance(models, Mapping) else {"": models}
     if not named:

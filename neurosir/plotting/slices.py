@@ -22,27 +22,35 @@ PLANES = {
     "z": (0, 1, {"left": "L", "right": "R", "top": "A"}),
 }
 VOLUME_VIEWS = {"sagittal": "x", "coronal": "y", "axial": "z"}
-CUTS = 5
+PER_LINE = 5
 
 
-def peaks(focus: np.ndarray) -> np.ndarray:
-    """Return the (k, 3) heart of each cluster of a 3-D boolean array, largest cluster first."""
+def _clusters(focus: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Describe the clusters of a 3-D boolean array, largest first, given `places` (k, 3) of its true cells.
+
+    Returns the (c, 3) place of each cluster's heart, and its (c, 2) range along the last coordinate.
+    """
     labels, count = ndimage.label(focus)
-    cells = np.argwhere(focus)
+    if not count:
+        return np.zeros((0, 3)), np.zeros((0, 2))
     cluster = labels[focus]
-    order = np.lexsort(
-        (-ndimage.gaussian_filter(focus.astype(np.float32), 2, mode="constant")[focus], cluster)
-    )
-    hearts = cells[order[np.searchsorted(cluster[order], np.arange(1, count + 1))]]
-    return hearts[np.argsort(-np.bincount(cluster)[1:], kind="stable")]
+    depth = ndimage.gaussian_filter(focus.astype(np.float32), 2, mode="constant")[focus]
+    order = np.lexsort((-depth, cluster))
+    starts = np.searchsorted(cluster[order], np.arange(1, count + 1))
+    ranges = np.column_stack([end.reduceat(places[order, 2], starts) for end in (np.minimum, np.maximum)])
+    by_size = np.argsort(-np.bincount(cluster)[1:], kind="stable")
+    return places[order[starts]][by_size], ranges[by_size]
 
 
-def _levels(wanted: np.ndarray, everywhere: np.ndarray, count: int, step: float) -> list[float]:
-    """Choose levels through the findings, then fill the widest gaps."""
+def _levels(
+    hearts: np.ndarray, ranges: np.ndarray, everywhere: np.ndarray, spare: int, step: float
+) -> list[float]:
+    """Cut through every cluster, in `spare` slices or one more line; spread out those left over."""
     chosen: list[float] = []
-    for level in wanted:
-        if len(chosen) < count and all(abs(level - other) >= step / 2 for other in chosen):
-            chosen.append(float(level))
+    for heart, (low, high) in zip(hearts, ranges, strict=True):
+        if len(chosen) < spare + PER_LINE and not any(low - 1e-6 <= z <= high + 1e-6 for z in chosen):
+            chosen.append(float(heart[2]))
+    count = spare if len(chosen) <= spare else spare + PER_LINE
     levels = np.unique(everywhere.round(3))
     while len(chosen) < count:
         walls = np.array([levels[0] - step, *chosen, levels[-1] + step])
@@ -64,7 +72,7 @@ def volume_panels(
     reach = np.abs(volume.affine[:3, :3]).sum(axis=1)
     numbers = np.zeros(volume.mask.shape, np.int32)
     numbers[volume.mask] = np.arange(1, volume.size + 1)
-    hearts = world[numbers[tuple(peaks(np.r_[False, focus][numbers]).T)] - 1]
+    hearts, ranges = _clusters(np.r_[False, focus][numbers], world[focus])
     centre = hearts[0] if len(hearts) else world[np.abs(world - world.mean(axis=0)).sum(axis=1).argmin()]
     # Padding lets the resampling reach the outer half of the outermost voxels.
     shift = nibabel.affines.from_matvec(np.eye(3), [-1, -1, -1])
@@ -97,7 +105,7 @@ def volume_panels(
         return Picture(index, spots, np.where(off, np.inf, 0), shade, _regions(volume, index))
 
     if views is None:
-        axial = _levels(hearts[:, 2], world[:, 2], CUTS - 2, reach[2])
+        axial = _levels(hearts, ranges, world[:, 2], PER_LINE - 2, reach[2])
         views = ["sagittal", "coronal", *[("z", level) for level in axial]]
     panels = []
     for view in views:
@@ -138,7 +146,8 @@ def grid_panels(grid: Grid, focus: np.ndarray, views: Sequence[Any] | None) -> l
         planes = {"": np.atleast_2d(numbers)}
     else:
         depth = numbers.shape[2]
-        levels = views or map(int, _levels(peaks(focus[numbers])[:, 2], np.arange(depth), CUTS, 1))
+        found = _clusters(focus[numbers], np.argwhere(focus[numbers]))
+        levels = views or map(int, _levels(*found, np.arange(depth), PER_LINE, 1))
         if views and any(level not in range(depth) for level in views):
             raise InputError(f"This grid's views are the slices 0 to {depth - 1}, not {list(views)}")
         planes = {f"Slice {level}": numbers[..., level] for level in levels}

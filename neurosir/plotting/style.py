@@ -88,7 +88,11 @@ def new_figure(width: float, height: float, *, dpi: float = DPI, layout: str = "
 
 def axes_or_new(ax: Axes | None, height: float = 66.0) -> Axes:
     """Return the caller's axes, or those of a new figure one column wide."""
-    return new_figure(COLUMN_WIDTH, height).add_subplot() if ax is None else ax
+    if ax is None:
+        return new_figure(COLUMN_WIDTH, height).add_subplot()
+    for label in (ax.xaxis.label, ax.yaxis.label):
+        label.set_parse_math(False)
+    return ax
 
 
 def series_style(number: int) -> dict[str, Any]:

@@ -66,9 +66,13 @@ class MeshViews:
         """Name the views to draw by default, from the figure's outer edge inwards."""
         if self.kind == "flat":
             return ["unfolded"]
-        if self.kind == "sheet":
-            return ["inferior", "superior"] if self.surface.flat is None else ["folded", "unfolded"]
+        if self.kind == "sheet" and self.surface.flat is not None:
+            return ["folded", "unfolded"]
         sides = ["lateral", "medial"] if self.known and self.hemi else ["left", "right"]
+        if self.kind == "sheet":
+            x, y, z = np.abs(orientation.principal_axes(self.coords)[1][2])
+            upright = sides if x > y else ["anterior", "posterior"]
+            return ["inferior", "superior"] if z > 0.3 else upright
         return sides if self.kind == "cortex" else [*sides, "superior", "inferior", "anterior", "posterior"]
 
     def panel(self, view: str) -> Panel:
