@@ -161,6 +161,7 @@ def write_map(path: Path, values: np.ndarray, structure: str | None) -> None:
 def write_mesh(path: Path, mesh: Mesh, structure: str | None) -> None:
     """Write a mesh, with its anatomy on the points, where Workbench looks for it."""
     points = GiftiDataArray(mesh[0].astype(np.float32), POINTS, meta=_meta(structure))
+    points.meta["GeometricType"] = "Anatomical" if np.ptp(mesh[0], axis=0).all() else "Flat"
     path.write_bytes(GiftiImage(darrays=[points, GiftiDataArray(mesh[1], TRIANGLES)]).to_bytes())
 
 

@@ -124,6 +124,7 @@ def test_written_files_state_what_workbench_needs(tmp_path):
     mesh = formats.write_mesh(tmp_path / "a.surf.gii", COORDS, FACES, "L", structure="HippocampusLeft")
     assert nib.load(mesh).darrays[0].meta["AnatomicalStructurePrimary"] == "HippocampusLeft"
     assert formats.read_structure(mesh) == "HippocampusLeft"
+    assert nib.load(mesh).darrays[0].meta["GeometricType"] == "Anatomical"
     regions = formats.write_map(tmp_path / "regions", np.array([0, 2, 1]), kind="gifti", hemi="L")
     assert regions.name == "regions.label.gii" and nib.load(regions).agg_data("label").dtype == np.int32
     assert [label.alpha for label in nib.load(regions).labeltable.labels] == [0, 1, 1]
