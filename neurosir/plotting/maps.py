@@ -39,7 +39,8 @@ class _Row:
 
 def _make_row(layer: Layer, lines: list[list[tuple[Part, Painter]]], title: str) -> _Row:
     cells = [cell for line in lines for cell in line]
-    pointers, missed, flagged = {}, 0, layer.flagged
+    pointers: dict[tuple[str, Painter], Pointers] = {}
+    missed, flagged = 0, layer.flagged
     for name, part in {part.name: part for part, _ in cells}.items():
         painters = [painter for owner, painter in cells if owner.name == name]
         pictures = [painter.picture for painter in painters]

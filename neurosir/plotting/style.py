@@ -81,7 +81,7 @@ class PrintFigure(Figure):
         return buffer.getvalue(), {"width": round(self.get_figwidth() * 130)}
 
 
-def new_figure(width: float, height: float, *, dpi: float = DPI, layout: str = "constrained") -> Figure:
+def new_figure(width: float, height: float, *, dpi: float = DPI, layout: Any = "constrained") -> Figure:
     """Make a white figure whose size is given in mm."""
     return PrintFigure(figsize=(width * MM, height * MM), dpi=dpi, layout=layout, facecolor="white")
 
@@ -107,7 +107,7 @@ def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> Non
     ax.legend(handles, labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0.2)
 
 
-def number_text(value: float, position: int | None = None) -> str:
+def number_text(value: float, position: float | None = None) -> str:
     """Write a tick's number in full, with a true minus sign."""
     return f"{value + 0.0:.4g}".replace("e-0", "e-").replace("e+0", "e").replace("-", "−")
 

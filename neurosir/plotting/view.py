@@ -56,7 +56,7 @@ def plot_view(
     plan = arrange({chosen.measure: siblings}, [layer], None if view is None else [view], axes, background)
     panel = next(panel for line in plan[chosen.measure] for owner, panel in line if owner.name == chosen.name)
     ax = axes_or_new(ax, 80)
-    room = ax.get_window_extent().size / ax.figure.dpi / MM
+    room = np.array(ax.get_window_extent().size) / ax.figure.dpi / MM
     painter = Painter(panel, float((room / panel.size).min()), DPI * MM)
     layer = layer.restricted(shown_elements(space, siblings), chosen.measure)
     (pointers,), _ = point_out(chosen.space, layer.flagged[chosen.slice], [painter.picture], painter.least)
