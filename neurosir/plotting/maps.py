@@ -21,7 +21,7 @@ from neurosir.spaces import Grid, Part, Space, Surface, Volume
 
 # All in mm.
 PAGE_HEIGHT = 225.0
-TALLEST, SHORTEST = 54.0, 24.0
+TALLEST, SHORTEST = 54.0, 30.0
 GAP = 7.0
 KEY = 28.0
 

@@ -86,9 +86,8 @@ def plot_predictive_check(
             ]
         )
         shares = np.array([np.searchsorted(row, grid, "right") for row in simulated]) / len(observed)
-        band: Any = ax.fill_between(
-            grid, *np.quantile(shares, [0.025, 0.975], axis=0), step="post", color=BAND, lw=0
-        )
+        low, high = np.quantile(shares, [0.025, 0.975], axis=0)
+        band: Any = ax.fill_between(grid, low, high, step="post", color=BAND, lw=0)
         data = ax.ecdf(observed, color=INK)
         ax.set_ylabel("Share of people up to this value")
     else:
@@ -223,7 +222,7 @@ def plot_predictions(
         guess = _finite(values, f"The prediction of {name or 'the model'}", 1)
         if len(guess) != len(observed):
             raise InputError(f"{name or 'The model'} has {len(guess)} predictions for {len(observed)} people")
-        style = {
+        style: dict[str, Any] = {
             "color": PALETTE[i % len(PALETTE)],
             "marker": MARKERS[i % len(MARKERS)],
             "zorder": 3 - i / 99,

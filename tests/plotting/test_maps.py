@@ -105,7 +105,7 @@ def test_every_layer_fits_the_page_and_leaves_the_input_alone(hippocampi, words)
     text = words(figure)
     for expected in ("towards Alzheimer's", "per mm²", "higher MMSE", "0.975", "Subiculum", "CA2", "null"):
         assert expected in text
-    assert figure.get_figwidth() * 25.4 == pytest.approx(180, abs=0.3)
+    assert figure.get_figwidth() * 25.4 < 180.3
     np.testing.assert_array_equal(values, before)
     np.testing.assert_array_equal(hippocampi["L"].coords, coords)
 
@@ -137,6 +137,7 @@ def test_files_keep_text_as_editable_text(hippocampi, tmp_path):
     pdf = (tmp_path / "figure.pdf").read_bytes()
     assert b"/FontFile2" in pdf and b"/Type3" not in pdf
     assert figure._repr_png_()[0].startswith(b"\x89PNG")
+    assert figure.get_figwidth() * 25.4 == pytest.approx(180, abs=0.3)
     assert dict.items(matplotlib.rcParams) == dict.items(settings)
 
 
