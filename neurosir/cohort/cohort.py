@@ -87,7 +87,72 @@ class Cohort:
         self.outliers = pd.DataFrame(columns=["who", "why"])
         self.notes: list[str] = []
 
-    # FROM
+    @classmethod
+    def from_table(cls, table: Any, images: Any, space: Any, **options: Any) -> Cohort:
+        """Read a table, and find and check each person's files.
+
+        Parameters
+        ----------
+        table : path or DataFrame
+            A CSV, TSV or xlsx table. Column names and levels are matched in any letter case.
+        images : str or sequence of str
+            A pattern for each measure, such as ``surf/{participant_id}_hemi-{hemi}_thickness.shape.gii``;
+            the name of a column of paths; or a stack. Paths start from the working directory.
+        space : Space
+        outcome : str, optional
+            Leave it out to read new people for prediction.
+        levels : sequence, optional
+            The outcome's levels, in order. Rows with another value are left out and counted.
+        covariates, categorical : sequence of str, optional
+            The columns to adjust for, and those of them whose numbers are categories.
+        site : str, optional
+            A categorical covariate whose effects are shrunken.
+        id_column : str, optional
+            By default a column with a usual name, or else the one in the pattern.
+        select : dict or sequence of str, optional
+            The rows to use: ``{"VISCODE": "bl"}`` or ``["VISCODE=bl"]``.
+        drop_missing : bool, default False
+            Leave out people and elements with missing data, and list them, instead of stopping.
+        repeated : bool, default False
+            Allow a person on several rows. Folds must then be grouped by ``ids``.
+        stack_ids : path or sequence of str, optional
+            Whose each map of a stack is.
+        measures : sequence of str, optional
+            Names for the patterns' measures. By default, the words in which the patterns differ.
+        feature : str or int, optional
+            The array to take from files that hold several.
+        needed : (p,) bool, optional
+            For prediction: the elements that must be finite. The others may hold anything.
+        """
+        from neurosir.cohort.study import from_table
+
+        return from_table(table, images, space, **options)
+
+    @classmethod
+    def from_hippunfold(cls, folder: Any, table: Any, **options: Any) -> Cohort:
+        """Read a table and a HippUnfold (v1 or v2) output folder, and build the space from the cohort.
+
+        Parameters
+        ----------
+        folder : path
+        table : path or DataFrame
+            IDs may be written ``sub-001`` or ``001``.
+        measures : sequence of str, optional
+            By default those of ``space``, or else thickness.
+        density : str, optional
+            Such as ``"0p5mm"`` or ``"8k"``. Needed if the folder has several.
+        hemis : sequence of str, default ("L", "R")
+        label : {"hipp", "dentate"}, default "hipp"
+        session : str, optional
+            A session, or a column in braces. By default a ``session_id`` column, or each person's only one.
+        space : Space, optional
+            For prediction: a fitted model's space, which fixes the sides, measures and density.
+        **options
+            Those of :meth:`from_table` that concern the table, and ``needed``.
+        """
+        from neurosir.cohort.hippunfold import from_hippunfold
+
+        return from_hippunfold(folder, table, **options)
 
     @property
     def space(self) -> Any:

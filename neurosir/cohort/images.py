@@ -196,7 +196,7 @@ def describe_gap(who: str, gap: np.ndarray, space: Any) -> str:
     return f"{who} has NaN or inf at {gap.sum()} of {gap.size} elements ({describe_elements(gap, space)})."
 
 
-def describe_elements(elements: np.ndarray, space: Any, limit: int = 5) -> str:
+def describe_elements(elements: np.ndarray, space: Any, limit: int | None = 5) -> str:
     """The numbers of some elements, counted from 0 within each part of the space."""
     parts = [("", slice(None))] if space is None else [(part.name, part.slice) for part in space.parts]
     found = [(name, np.flatnonzero(elements[columns])) for name, columns in parts]

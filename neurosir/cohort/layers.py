@@ -75,9 +75,7 @@ class Layer:
         source = self.sources[0]
         if _is_array_file(source):
             return len(self._array_stack().values)
-        if isinstance(source, str | os.PathLike):
-            return formats.count_maps(source)
-        return len(formats.read_maps(source, hemi=self.hemi).values)
+        return formats.count_maps(source, hemi=self.hemi, feature=self.feature)
 
     def _fill_from_stack(self, block: np.ndarray, positions: np.ndarray) -> None:
         source, left = self.sources[0], len(positions)
@@ -96,15 +94,13 @@ class Layer:
         source = self.sources[0]
         if _is_array_file(source):
             chunks: Any = [self._array_stack()]
-        elif isinstance(source, str | os.PathLike):
-            chunks = formats.iter_maps(source, hemi=self.hemi)
         else:
-            chunks = [formats.read_maps(source, hemi=self.hemi)]
+            chunks = formats.iter_maps(source, hemi=self.hemi, feature=self.feature)
         return ((values, maps) for maps in chunks for values in maps.values)
 
     def _array_stack(self) -> formats.Maps:
         """An .npy file or text matrix, which must have people along its first axis."""
-        maps = formats.read_maps(self.sources[0])
+        maps = formats.read_maps(self.sources[0], feature=self.feature)
         values = maps.values[0]
         if values.ndim < 2 or (values.shape[1] != self.space.size == values.shape[0]):
             raise InputError(
@@ -173,7 +169,7 @@ def _squeezed(shape: Sequence[int]) -> tuple[int, ...]:
 
 
 def _is_array_file(source: Any) -> bool:
-    return describe(source).lower().endswith((".npy", ".txt", ".csv", ".tsv"))
+    return describe(source).lower().endswith((".npy", ".txt", ".csv", ".tsv", ".mat"))
 
 
 def _side_in_name(source: Any) -> str | None:

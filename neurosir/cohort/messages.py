@@ -8,10 +8,10 @@ DROP_MISSING = "--drop-missing (drop_missing=True)"
 _SHOWN = 8
 
 
-def some(items: Iterable[object], limit: int = _SHOWN) -> str:
+def some(items: Iterable[object], limit: int | None = _SHOWN) -> str:
     """The first few items, and how many more there are."""
     texts = [str(item) for item in items]
-    more = f" and {len(texts) - limit} more" if len(texts) > limit else ""
+    more = f" and {len(texts) - limit} more" if limit and len(texts) > limit else ""
     return ", ".join(texts[:limit]) + more
 
 

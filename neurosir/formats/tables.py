@@ -24,7 +24,7 @@ _INVISIBLE = str.maketrans("", "", "\ufeff\u200b\u200e\u200f")
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf)")
 
 
-def read_table(path: str | PathLike[str]) -> pd.DataFrame:
+def read_table(path: str | PathLike[str], *, header: bool = True) -> pd.DataFrame:
     """Read a CSV, TSV or xlsx table without interpreting its cells.
 
     The separator is found from the content. Empty rows, comment lines, a title above the header and
@@ -34,6 +34,8 @@ def read_table(path: str | PathLike[str]) -> pd.DataFrame:
     ----------
     path : path
         The table. Of a workbook, the first visible sheet that holds a table is read.
+    header : bool
+        False for a bare list, all of whose rows are data.
 
     Returns
     -------
@@ -52,10 +54,13 @@ def read_table(path: str | PathLike[str]) -> pd.DataFrame:
         rows, separator = (_workbook_rows(path, notes), "") if workbook else _text_rows(path)
     except OSError as error:
         raise InputError(f"Cannot read the table {path}: {error.strerror or error}.") from error
-    header, body = _split_header(rows, path)
-    if separator:
-        _check_widths(header, body, separator, path, notes)
-    frame = _frame(header, body)
+    rows = [row for row in rows if not (row[1][0].startswith("#") and _filled(row[1]) == 1)]
+    if not rows:
+        raise InputError(f"{path} is empty.")
+    names, body = _split_header(rows, path) if header else ([], rows)
+    if header and separator:
+        _check_widths(names, body, separator, path, notes)
+    frame = _frame(names, body)
     frame.attrs["notes"] = notes
     return frame
 
@@ -177,9 +182,6 @@ def _shown(cell: Any) -> str:
 
 def _split_header(rows: list[Row], path: Path) -> tuple[list[str], list[Row]]:
     """The header, which is the first row about as full as any, and the rows of data below it."""
-    rows = [row for row in rows if not (row[1][0].startswith("#") and _filled(row[1]) == 1)]
-    if not rows:
-        raise InputError(f"{path} is empty.")
     counts = sorted(_filled(cells) for _, cells in rows[:_HEAD_ROWS])
     full = counts[-2] if len(counts) > 3 else counts[-1]  # one overlong row does not set the bar
     start = next(i for i, (_, cells) in enumerate(rows) if _filled(cells) + (not cells[0]) > 0.7 * full)
