@@ -213,8 +213,10 @@ def _check_widths(header: list[str], body: list[Row], separator: str, path: Path
 
 def _frame(header: list[str], body: list[Row]) -> pd.DataFrame:
     """Rows of any length as a frame, without the columns that have neither a name nor a value."""
+    rows = [header, *(cells for _, cells in body)]
+    width = max(map(len, rows))
     frame = pd.DataFrame(
-        [[cell or None for cell in cells] for _, cells in [(0, header), *body]],
+        [[cell or None for cell in cells] + [None] * (width - len(cells)) for cells in rows],
         index=pd.Index([0, *(line for line, _ in body)], name="line"),
         dtype=object,
     ).dropna(axis="columns", how="all")

@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from neurosir.cohort.cells import typed
+from neurosir.errors import InputError
+
+
+def column(*cells, name="x", **options):
+    return typed(pd.Series(cells, [f"sub-{i}" for i in range(len(cells))], object, name), **options)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["71,5", "80", "1,234"], [71.5, 80, 1.234]),
+        (["1.234", "2.500"], [1.234, 2.5]),
+        (["1,234,567", "987,654"], [1234567, 987654]),
+        (["1.234,5", "2.000"], [1234.5, 2000]),
+        (["1 234", "−2", "1e3", "0"], [1234, -2, 1000, 0]),
+        (["1", "n/a", "NA", None, "#N/A"], [1, np.nan, np.nan, np.nan, np.nan]),
+    ],
+)
+def test_numbers(cells, values):
+    np.testing.assert_array_equal(column(*cells), values)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["71", "89+", "80"], r"'89\+' for sub-1"),
+        (["71", "7O", "80"], "'7O' for sub-1"),
+        (["71", "inf", "80"], "'inf' for sub-1"),
+        (["1,234", "2,345"], "may be 1234 or 1.234"),
+        (["2020-01-02", "2021-03-04"], "dates"),
+        (["01/02/2020", "03/04/2021"], "dates"),
+        ([f"{age} years" for age in range(60, 67)], "should hold numbers"),
+    ],
+)
+def test_unclear_cells_are_refused(cells, message):
+    with pytest.raises(InputError, match=message):
+        column(*cells)
+
+
+def test_a_point_is_unclear_in_a_table_with_decimal_commas():
+    with pytest.raises(InputError, match="may be"):
+        column("1.234", "2.500", marks={","})
+
+
+def test_categories_ignore_case_and_sort_numbers_by_value():
+    assert column("M", "f", "m", "F", "F", "M").tolist() == list("MFMFFM")
+    assert list(column("10", "2.0", "2", category=True).cat.categories) == ["2", "10"]
+
+
+def test_none_is_a_group_and_na_is_a_site_but_not_a_sex():
+    assert column("None", "AD").notna().all()
+    assert column("NA", "EU", name="Site").notna().all()
+    assert column("NA", "EU", category=True).notna().all()
+    assert column("F", "NA", "M", name="sex").isna().tolist() == [False, True, False]

@@ -1,0 +1,49 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import BaseEstimator
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+
+from neurosir.cohort import Cohort, CovariateEncoder
+from neurosir.errors import InputError
+
+X = np.arange(16.0).reshape(8, 2)
+COVARIATES = pd.DataFrame({"hand": list("RRRRRRRL"), "smoker": [1] + [0] * 7, "age": X[:, 0] ** 2})
+
+
+class Echo(BaseEstimator):
+    def fit(self, X, y):
+        self.encoder_ = CovariateEncoder.fit(X.covariates, len(X))
+        return self
+
+    def predict(self, X):
+        assert np.isfinite(self.encoder_.transform(X.covariates, len(X))).all()
+        return np.asarray(X.images)[:, 0] ** 2 - X.covariates["age"].to_numpy()
+
+
+def test_folds_keep_rows_together_and_survive_losing_a_rare_value():
+    predicted = cross_val_predict(Echo(), Cohort(X, COVARIATES), np.arange(8), cv=LeaveOneOut())
+    np.testing.assert_array_equal(predicted, np.zeros(8))
+
+
+def test_row_indexing():
+    cohort = Cohort(X, COVARIATES, ids=list("abcdefgh"), outcome=np.arange(8))
+    for rows in ([6, 7], slice(6, None), np.arange(8) > 5, pd.Series(np.arange(8) > 5)):
+        subset = cohort[rows]
+        assert (subset.ids, subset.outcome.tolist(), subset.shape) == (["g", "h"], [6, 7], (2, 2))
+        assert subset.table["hand"].tolist() == ["R", "L"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"ids": list("abcdefga")}, "several rows: a"),
+        ({"ids": list("abc")}, "3 IDs"),
+        ({"covariates": COVARIATES[:3]}, "3 rows"),
+        ({"covariates": COVARIATES, "site": "centre"}, "'centre'"),
+        ({"covariates": COVARIATES.set_axis(list("hgfedcba")), "ids": list("abcdefgh")}, "another order"),
+    ],
+)
+def test_parts_that_do_not_match_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        Cohort(X, **options)

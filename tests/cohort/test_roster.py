@@ -1,0 +1,107 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from neurosir.cohort import Cohort
+from neurosir.errors import InputError
+from tests.cohort.files import PATTERN
+
+
+def test_spelling_separator_and_decimal_commas_do_not_matter(study):
+    clean = study.read(levels=["CN", "AD"])
+    study.table["age"] = study.table["age"].str.replace(".", ",")
+    study.table.loc[0, ["dx", "sex"]] = " cn", "f "
+    study.table.columns = ["Participant ID", "DX", "Age ", "SEX"]
+    saved = study.read(levels="CN,AD", separator=";")
+    pd.testing.assert_frame_equal(saved.covariates, clean.covariates)
+    assert saved.outcome.tolist() == ["CN", "AD"] * 6
+    assert saved.levels == ("CN", "AD")
+
+
+def test_a_data_frame_keeps_its_declared_order(study):
+    frame = study.table.astype({"age": float}).assign(sex=pd.Categorical(study.table.sex, ["M", "F"]))
+    cohort = Cohort.from_table(
+        frame.set_index("participant_id"), PATTERN, study.space, outcome="age", covariates="sex"
+    )
+    assert list(cohort.covariates["sex"].cat.categories) == ["M", "F"]
+    assert cohort.outcome.dtype == float
+    assert cohort.outcome.tolist() == frame["age"].tolist()
+
+
+def test_rows_outside_the_levels_are_counted_and_need_nothing_else(study):
+    study.table.loc[2, ["dx", "age"]] = "MCI", "89+"
+    study.path(2).unlink()
+    cohort = study.read(levels=["CN", "AD"])
+    assert cohort.exclusions.to_numpy().tolist() == [["person", "sub-9", "dx is MCI, not one of CN, AD"]]
+    assert "1 person: MCI (1)" in cohort.notes[0]
+    assert "sub-9" in cohort.personal_notes[0]
+    assert "sub-" not in "".join(cohort.notes)
+    np.testing.assert_array_equal(cohort.images, np.delete(study.values, 2, axis=0))
+
+
+def test_missing_cells_stop_the_run_or_are_listed(study):
+    study.table.loc[0, "age"], study.table.loc[3, "dx"] = "n/a", None
+    with pytest.raises(
+        InputError, match=r"(?s)dx .* sub-8.*age .* sub-10\..*--drop-missing \(drop_missing=True"
+    ):
+        study.read(levels=["CN", "AD"])
+    cohort = study.read(drop_missing=True)
+    assert cohort.exclusions[["who", "reason"]].to_numpy().tolist() == [
+        ["sub-10", "missing age"],
+        ["sub-8", "missing dx"],
+    ]
+    assert len(cohort) == len(cohort.outcome) == len(cohort.covariates) == len(cohort.table) == 10
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"covariates": ["agee", "sx"]}, r"(?s)Did you mean age\?.*Did you mean sex\?"),
+        ({"levels": ["CN", "Dementia"]}, r"'Dementia' matches no row .* CN \(6\), AD \(6\)"),
+        ({"levels": ["CN", "cn"]}, "different levels"),
+        ({"covariates": ["DX"]}, "used twice"),
+        ({"covariates": ["participant_id"]}, "used twice"),
+        ({"covariates": ["name"]}, "looks like an ID"),
+        ({"select": "sex=X"}, "matches no row"),
+        ({"select": "sex"}, "COLUMN=VALUE"),
+        ({"select": "sex=F"}, "'sex' is F for everyone"),
+        ({"categorical": ["name"]}, "no covariate"),
+    ],
+)
+def test_wrong_options_are_explained(study, options, message):
+    study.table["name"] = list("abcdefghijkl")
+    with pytest.raises(InputError, match=message):
+        study.read(**options)
+
+
+def test_an_adnimerge_shape(study):
+    first = study.table.assign(VISCODE="bl", SITE=[2, 11, 11, 128] * 3, MMSE=[-4, -1, *range(20, 30)])
+    study.table = pd.concat([first.assign(VISCODE="m12", dx=None), first[:-1]])
+    with pytest.raises(InputError, match=r"(?s)sub-10 is repeated, on lines 2, 14.*--select"):
+        study.read()
+    cohort = study.read(select=["viscode=BL"], covariates=["SITE", "MMSE"])
+    assert cohort.ids == study.ids[:-1]
+    assert cohort.exclusions["who"].tolist() == ["sub-0"]
+    assert list(cohort.covariates["SITE"].cat.categories) == ["2", "11", "128"]
+    assert cohort.covariates["MMSE"].tolist()[:2] == [-4, -1]
+    assert any("MMSE is -4 or -1 for 2 people" in note for note in cohort.notes)
+
+
+def test_site_na_and_group_none_are_values(study):
+    study.table = study.table.assign(place=["NA", "NA", "EU"] * 4, dx=["None", "AD"] * 6)
+    cohort = study.read(site="place", covariates=["age"])
+    assert (cohort.site, list(cohort.covariates["place"].cat.categories)) == ("place", ["EU", "NA"])
+    assert set(cohort.outcome) == {"None", "AD"}
+    with pytest.raises(InputError, match="If NA is a category"):
+        study.read(covariates=["place"])
+
+
+def test_repeated_people_are_allowed_on_request(study):
+    study.table["person"] = [f"p{row // 2}" for row in range(12)]
+    assert study.read(id_column="person", repeated=True).ids[:3] == ["p0", "p0", "p1"]
+
+
+def test_a_row_without_an_id_is_named_by_its_line(study):
+    study.table.loc[4, "participant_id"] = None
+    with pytest.raises(InputError, match="no ID on line 6"):
+        study.read()
