@@ -50,15 +50,15 @@ def _right_sheet(along: np.ndarray, across: np.ndarray) -> np.ndarray:
     """(V, 3) positions: a cross-section, scaled and swept along the long axis."""
     lateral, superior = _cross_section(across)
     head = expit((along - 0.66) / 0.07)
-    taper = 0.4 + 0.6 * np.sqrt(1 - np.abs(2 * along - 1) ** 4)
-    digitations = 0.55 * head * np.cos(7 * np.pi * across) * np.sin(np.pi * across) ** 2
+    taper = 0.3 + 0.7 * np.sqrt(1 - np.abs(2 * along - 1) ** 4)
+    digitations = 0.7 * head * np.cos(11 * np.pi * across) * np.sin(np.pi * across)
     swell = taper * (1 + digitations / np.hypot(lateral, superior).clip(3))
-    lateral, superior = lateral * swell * (0.9 + 0.6 * head), superior * swell * (0.9 + 0.2 * head)
+    lateral, superior = lateral * swell * (0.95 + 1.0 * head), superior * swell * (1 + 0.3 * head)
     # Both ends bend to the midline, and the head lies lower than the tail.
     axis = np.column_stack(
         [
-            20 + 8 * np.sin(np.pi * along**0.85),
-            -41 + LENGTH * along - 1.5 * along,
+            20 + 7 * np.sin(np.pi * along**0.85) + 3 * along,
+            LENGTH * along - 42,
             1 - 30 * along + 9 * along**2,
         ]
     )

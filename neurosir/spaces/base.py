@@ -166,7 +166,7 @@ class Network(Space):
         own = Graph(*(np.array(getattr(graph, field.name)) for field in fields(Graph)))
         self._set(
             _network=own,
-            areas=own.areas,
+            areas=own.areas.copy(),
             included=as_included(included, (own.size,)),
             atlas=as_atlas(atlas, (own.size,)),
         )

@@ -16,7 +16,7 @@ ROUNDS = 8
 SETTLING_ROUNDS = 3
 BALANCE = 0.5
 # Crossing a unit jump in the features costs this many patch radii.
-FEATURE_WEIGHT = 2.0
+FEATURE_WEIGHT = 6.0
 
 
 def checked_count(count: int) -> int:
