@@ -80,6 +80,10 @@ class Prior(ABC):
     def prepare(self, design: Design) -> Start:
         """Do the work that all chains share, and return a picklable function that starts a chain."""
 
+    def candidates(self, design: Design) -> list["Prior"]:
+        """Fully specified priors to choose among, where some settings were left as None."""
+        return [self]
+
     def auto_superpixels(self, n_people: int, n_elements: int) -> int | None:
         """The number of superpixels under "auto"; None is full resolution."""
         return None if n_elements <= 3000 else 1500

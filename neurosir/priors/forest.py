@@ -17,6 +17,7 @@ from .design import Design
 from .diffuse import Diffuse, DiffuseSampler, factorise_screened
 from .partition import PartitionPrior
 
+SUBTREE_LIMIT = 40
 GRID_STEP = np.log(1.35)
 E = lambda k, d: float(os.environ.get(k, d))
 
@@ -122,7 +123,11 @@ class ForestSampler(DiffuseSampler):
         size, rates = design.graph.size, tables.root_rates
         super().__init__(prior, design, np.full(size, -1), diffuse)
         now = record(kernels.FOREST, root_rate=rates[3 * len(rates) // 4], live_share=0.5)
-        now.interior_rate, now.subtree_limit, now.border_cost = E("RHO", 0.15), E("CAP", 40), E("BORDER", 0)
+        now.interior_rate, now.subtree_limit, now.border_cost = (
+            E("RHO", 0.15),
+            E("CAP", SUBTREE_LIMIT),
+            E("BORDER", 0),
+        )
         self.passes = int(E("PASSES", 3))
         options = int(np.diff(tables.indptr).max()) + 2
         self.forest = tables._replace(

@@ -1,0 +1,13 @@
+from .base import Prior as Prior
+from .epa import EPA as EPA
+from .forest import Forest as Forest
+from .ising import Ising as Ising
+from .ising_dp import IsingDP as IsingDP
+from .ising_gmrf import IsingGMRF as IsingGMRF
+from .names import PRIORS as PRIORS
+from .names import as_prior as as_prior
+from .potts import PottsDP as PottsDP
+from .potts import PottsMFM as PottsMFM
+from .potts import PottsPY as PottsPY
+from .stgp import STGP as STGP
+from .tloho import TLoHo as TLoHo
