@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -23,7 +24,7 @@ _DATE = re.compile(
     r"|[a-z]{3,9} \d\d?,? \d{4})([ T].*)?",
     re.I,
 )
-_WITH_UNIT = re.compile(r"[<>~$€£]?\s*[+-]?\d[\d.,]*\s*([^\W\d]+[23]?|%|\+)?")
+_WITH_UNIT = re.compile(r"[<>~$€£(]?\s*[+-]?\d[\d.,]*\s*([^\W\d]+[23]?|[%+)-])?")
 _TYPOGRAPHY = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
 
 
@@ -56,8 +57,9 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
 
 
 def level_key(value: object) -> str:
-    """What two spellings of a category share: ``cn`` is ``CN``, and ``1.0`` is ``1``."""
-    text = cell_text(value)
+    """What two spellings of a category share: ``cn.`` is ``CN``, and ``1.0`` is ``1``."""
+    text = unicodedata.normalize("NFKC", cell_text(value))
+    text = text.rstrip(".,;") or text
     if whole := re.fullmatch(r"0*(\d+)([.,]0{1,2})?", text):
         return whole[1]
     return " ".join(re.sub(r"^(\d+),(\d+)$", r"\1.\2", text).split()).casefold()
@@ -69,7 +71,9 @@ def as_categories(cells: pd.Series, *, na_is_level: bool = False) -> pd.Series:
     counts = Counter(text for text in texts if not is_missing(text, na_is_level=na_is_level))
     spelling: dict[str, str] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
-        spelling.setdefault(level_key(text), re.sub(r"^(\d+)[.,]0$", r"\1", text))
+        spelling.setdefault(
+            level_key(text), re.sub(r"^(\d+)[.,]0$", r"\1", unicodedata.normalize("NFC", text))
+        )
     order = sorted(spelling, key=lambda key: (readings(key).get(".", math.inf), key))
     values = [spelling[level_key(text)] if text in counts else None for text in texts]
     return pd.Series(pd.Categorical(values, [spelling[key] for key in order]), cells.index, name=cells.name)
@@ -87,19 +91,30 @@ def as_numbers(cells: pd.Series, *, marks: Iterable[str] = (), hint: str = "") -
             f"Column {cells.name!r} should hold numbers, but has {some(odd)}. "
             f"Write a number there, or leave the cell empty if it is unknown. {hint}".strip()
         )
-    own = decimal_marks(options)
-    marks = own or set(marks)
-    mark = "," if own == {","} else "."
+    chosen = _settle(options, set(marks))
     for who, text in rows:
-        found = options.get(text, {})
-        settled = len(own) == 1 or ("," not in text and marks != {","} and not own)
-        if len(set(found.values())) > 1 and not settled:
+        if text in options and text not in chosen:
             raise InputError(
-                f"Column {cells.name!r} has {text!r} for {who}, which may be {found['.']:g} or "
-                f"{found[',']:g}. Save it with a decimal point and no thousands separator."
+                f"Column {cells.name!r} has {text!r} for {who}, which may be {options[text]['.']:g} or "
+                f"{options[text][',']:g}. Save it with a decimal point and no thousands separator."
             )
-    values = {text: found.get(mark, next(iter(found.values()))) for text, found in options.items()}
-    return pd.Series([values.get(text, np.nan) for text in texts], cells.index, float, cells.name)
+    return pd.Series([chosen.get(text, np.nan) for text in texts], cells.index, float, cells.name)
+
+
+def _settle(options: dict[str, dict[str, float]], table_marks: set[str]) -> dict[str, float]:
+    """The value of each text whose reading is clear from itself, its column or else the table."""
+    clear = {text: found for text, found in options.items() if len(set(found.values())) == 1}
+    own = decimal_marks(clear)
+    marks = own or table_marks
+    grouping = {sign for text, found in clear.items() for sign in ".," if sign in text and sign not in found}
+    chosen = {text: next(iter(found.values())) for text, found in clear.items()}
+    for text in options.keys() - clear.keys():
+        sign, other = (",", ".") if "," in text else (".", ",")
+        if marks == {sign} or (sign == "." and not own and marks != {","}):
+            chosen[text] = options[text][sign]
+        elif sign in grouping and own == {other}:
+            chosen[text] = options[text][other]
+    return chosen
 
 
 def typed(cells: pd.Series, *, category: bool = False, marks: Iterable[str] = ()) -> pd.Series:
@@ -129,9 +144,9 @@ def typed(cells: pd.Series, *, category: bool = False, marks: Iterable[str] = ()
             f"Column {cells.name!r} holds dates such as {dates[0]!r}. "
             f"Use a number instead, such as years since the first scan. {hint}"
         )
-    numbers = sum(bool(readings(text)) for text in texts)
+    numbers = [text for text in texts if readings(text)]
     measured = {text for text in texts if _WITH_UNIT.fullmatch(text)}
-    if 2 * numbers >= len(texts) or len(measured) > 5:
+    if 2 * len(numbers) >= len(texts) or len(set(numbers)) > 2 or len(measured) > 5:
         return as_numbers(cells, marks=marks, hint=hint)
     return as_categories(cells, na_is_level=names_a_site(cells.name))
 

@@ -1,4 +1,4 @@
-"""A cohort, with its space, from a HippUnfold output folder."""
+"""A cohort from a HippUnfold output folder."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from neurosir import formats, spaces
 from neurosir.cohort.cohort import Cohort
 from neurosir.cohort.columns import listed, matching_columns
 from neurosir.cohort.hippunfold_files import (
@@ -22,15 +21,13 @@ from neurosir.cohort.hippunfold_files import (
     pick,
     visit_folder,
 )
+from neurosir.cohort.hippunfold_space import build_space, check_sheet
 from neurosir.cohort.layers import Layer
-from neurosir.cohort.messages import people, refuse, some
+from neurosir.cohort.messages import refuse, some
 from neurosir.cohort.patterns import check_files, expand, fields
 from neurosir.cohort.roster import Roster
 from neurosir.cohort.study import assemble
 from neurosir.errors import InputError
-
-MESH_PEOPLE = 20
-"""The mesh is the mean of at most this many people's."""
 
 
 def from_hippunfold(
@@ -53,15 +50,7 @@ def from_hippunfold(
     names = list(dict.fromkeys(measure for measure, _ in wanted))
     if space is not None and density is None:
         density = VERTICES.get(label, {}).get(space.parts[0].space.size)
-    if session is None:
-        columns = (
-            column
-            for name in ("session_id", "session", "ses")
-            for column in matching_columns(roster.table, name)
-        )
-        session = (
-            next((f"{{{column}}}" for column in columns), None) if any(root.glob("sub-*/ses-*")) else None
-        )
+    session = _session_column(root, roster) if session is None else str(session)
     roster.enrol(fields(session or ""), **options)
     visits = _visits(root, roster, session)
     outputs = [list_outputs(visit, label) if visit else [] for visit in visits]
@@ -84,15 +73,12 @@ def from_hippunfold(
     roster.notes.append(
         f"Read {some(names)} from HippUnfold v{version} output (label-{label}, den-{density})."
     )
+    by_name = sorted(rows, key=lambda row: str(visits[row]))
+    geometry = [[file for file in outputs[row] if file.entities.get("den") == density] for row in by_name]
     if space is None:
-        by_name = sorted(rows, key=lambda row: str(visits[row]))
-        geometry = [[file for file in outputs[row] if file.entities.get("den") == density] for row in by_name]
-        sides = {
-            hemi: _surface(geometry, hemi, roster.notes) for hemi in dict.fromkeys(hemi for _, hemi in wanted)
-        }
-        space = sides if len(sides) > 1 else next(iter(sides.values()))
-        if len(wanted) > 1 or names != ["thickness"]:
-            space = spaces.Joined(space, measures=None if names == ["thickness"] else names)
+        space = build_space(geometry, names, sorted({hemi for _, hemi in wanted}), roster.notes)
+    else:
+        check_sheet(geometry, space.parts[0])
     layers = [
         Layer(part.slice, part.space, part.hemi, [own[row] for row in rows])
         for part, own in zip(space.parts, paths, strict=True)
@@ -113,6 +99,14 @@ def _wanted(measures: list[str], hemis: list[str], space: Any) -> list[tuple[str
     if measures and (set(measures) != set(held) if held else len(measures) > 1):
         raise InputError(f"The space holds {some(held) or 'one measure'}, not {some(measures)}.")
     return [(part.measure or (measures or ["thickness"])[0], part.hemi) for part in space.parts]
+
+
+def _session_column(root: Path, roster: Roster) -> str | None:
+    """The table's column of sessions, in braces, if it has one and the folder has sessions."""
+    found = [
+        each for name in ("session_id", "session", "ses") for each in matching_columns(roster.table, name)
+    ]
+    return f"{{{found[0]}}}" if found and any(root.glob("sub-*/ses-*")) else None
 
 
 def _visits(root: Path, roster: Roster, session: str | None) -> list[Path | None]:
@@ -140,78 +134,3 @@ def _measured(
     if unknown := [name for name in names if name not in there]:
         raise InputError(f"There is no measure {some(unknown)} for {where}, only {some(sorted(there))}.")
     return [[file for file in own if file.kind == "shape" and file.suffix in names] for own in outputs]
-
-
-def _surface(geometry: list[list[Output]], hemi: str, notes: list[str]) -> Any:
-    """One side's mean mesh, with its unfolded coordinates and subfields if the folder has them."""
-    meshes = _read_meshes(_sample(geometry, hemi, "midthickness", "space"), hemi, notes)
-    first, (_, faces) = next(iter(meshes.items()))
-    refuse(
-        [
-            f"{path} has other triangles than {first}, so their vertices do not correspond."
-            for path, (_, other) in meshes.items()
-            if not np.array_equal(np.sort(other, axis=1), np.sort(faces, axis=1))
-        ]
-    )
-    coords = spaces.procrustes_mean([points for points, _ in meshes.values()])
-    notes.append(f"The hemi-{hemi} mesh is the Procrustes mean of the midthickness of {people(len(meshes))}.")
-    unfolded = (
-        pick(own, hemi, "midthickness", space=name) for own in geometry for name in ("unfold", "unfolded")
-    )
-    flat = next((path for path in unfolded if path), None)
-    if flat is None:
-        notes.append(f"The folder has no unfolded hemi-{hemi} mesh, so there is no flat map.")
-    atlas = _subfields(_sample(geometry, hemi, "subfields", "atlas", "space"), len(coords))
-    return spaces.Surface(coords, faces, hemi=hemi, flat=flat, atlas=atlas)
-
-
-def _read_meshes(paths: list[Path], hemi: str, notes: list[str]) -> dict[Path, tuple[np.ndarray, np.ndarray]]:
-    """The meshes that can be read. The mean does not need any one of them."""
-    meshes, problems = {}, []
-    for path in paths:
-        try:
-            meshes[path] = formats.read_mesh(path)
-        except InputError as error:
-            problems.append(str(error))
-    if not meshes:
-        refuse([f"Nobody has a usable hemi-{hemi} midthickness.surf.gii to build the mesh from.", *problems])
-    if problems:
-        notes.append(f"The hemi-{hemi} midthickness of {people(len(problems))} is damaged and was not used.")
-    return meshes
-
-
-def _sample(geometry: list[list[Output]], hemi: str, suffix: str, *entities: str) -> list[Path]:
-    """Files of one kind from people spread evenly over the sorted IDs, all alike in ``entities``."""
-    files = [
-        file
-        for own in geometry
-        for file in own
-        if file.suffix == suffix
-        and file.entities.get("hemi") == hemi
-        and "unfold" not in file.entities.get("space", "")
-    ]
-    for entity in entities:
-        value = commonest(files, entity, ("T1w", "T2w", "corobl", "multihist7", "bigbrain"))
-        files = [file for file in files if file.entities.get(entity) == value]
-    count = min(MESH_PEOPLE, len(files))
-    return [files[i * len(files) // count].path for i in range(count)]
-
-
-def _subfields(paths: list[Path], size: int) -> Any:
-    """The label that most people have at each vertex, or None without label files."""
-    if not paths:
-        return None
-    read = [formats.read_labels(path) for path in paths]
-    refuse(
-        [
-            f"{path} has {labels.size} labels, but the mesh has {size} vertices."
-            for path, (labels, _) in zip(paths, read, strict=True)
-            if labels.shape != (size,)
-        ]
-    )
-    stacked = np.stack([labels for labels, _ in read])
-    values = np.unique(stacked)
-    votes = np.stack([(stacked == value).sum(axis=0) for value in values])
-    return spaces.Atlas(
-        values[votes.argmax(axis=0)], {key: name for _, names in read for key, name in names.items()}
-    )

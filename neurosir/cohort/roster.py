@@ -113,6 +113,9 @@ class Roster:
         self._select({found[name]: values for name, values in wanted.items()})
         self._check_ids(repeated)
         declared = {found[name] for name in [*categorical, site] if name is not None}
+        if outcome is not None and not listed(levels):  # a pandas Categorical brings its own order
+            present = set(self.texts(found[outcome]))
+            levels = [level for level in self._declared.get(found[outcome], ()) if level in present]
         if outcome is not None and listed(levels):
             self._pick_levels(outcome, found[outcome], listed(levels))
         elif outcome is not None:
@@ -149,6 +152,9 @@ class Roster:
         covariates = self.check_covariates()
         for name in covariates:
             self._point_out_codes(covariates[name])
+        for name in self._undeclared if self.outcome is not None else ():
+            if rare := [level for level, count in covariates[name].value_counts().items() if count == 1]:
+                self.notes.append(f"Only one person has {name} {some(rare)}. Is it misspelled?")
         outcome = self.outcome
         if outcome is not None:
             present = set(outcome)
@@ -244,14 +250,15 @@ class Roster:
 
     def _handle_missing_cells(self) -> None:
         columns = [self.covariates[name] for name in self.covariates]
-        ids, gaps, problems = self.ids, {}, []
+        ids, problems = self.ids, []
+        gaps: dict[int, list[str]] = {}
         for cells in columns if self.outcome is None else [self.outcome, *columns]:
             rows = np.flatnonzero(cells.isna())
             if rows.size:
                 problems.append(
                     f"{cells.name} is missing for {people(rows.size)}: {some(ids[row] for row in rows)}."
                 )
-            for row in rows:
+            for row in rows.tolist():
                 gaps[row] = [*gaps.get(row, []), cells.name]
         texts = (
             text for name in self._undeclared for text in self.texts(find_columns(self.table, [name])[name])

@@ -54,7 +54,7 @@ def read_table(path: str | PathLike[str], *, header: bool = True) -> pd.DataFram
         rows, separator = (_workbook_rows(path, notes), "") if workbook else _text_rows(path)
     except OSError as error:
         raise InputError(f"Cannot read the table {path}: {error.strerror or error}.") from error
-    rows = [row for row in rows if not (row[1][0].startswith("#") and _filled(row[1]) == 1)]
+    rows = [row for row in rows if not (row[1][0].startswith(("# ", "```")) and _filled(row[1]) == 1)]
     if not rows:
         raise InputError(f"{path} is empty.")
     names, body = _split_header(rows, path) if header else ([], rows)

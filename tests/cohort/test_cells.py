@@ -31,6 +31,8 @@ def test_numbers(cells, values):
         (["71", "89+", "80"], r"'89\+' for sub-1"),
         (["71", "7O", "80"], "'7O' for sub-1"),
         (["71", "inf", "80"], "'inf' for sub-1"),
+        (["0.512", "2,345", "1.25"], "'2,345' for sub-1, which may be"),
+        (["1", "2", "3", *["not done"] * 5], "'not done' for sub-3"),
         (["1,234", "2,345"], "may be 1234 or 1.234"),
         (["2020-01-02", "2021-03-04"], "dates"),
         (["01/02/2020", "03/04/2021"], "dates"),
@@ -43,12 +45,14 @@ def test_unclear_cells_are_refused(cells, message):
 
 
 def test_a_point_is_unclear_in_a_table_with_decimal_commas():
+    assert column("1,234", "2,500", marks={","}).tolist() == [1.234, 2.5]
     with pytest.raises(InputError, match="may be"):
         column("1.234", "2.500", marks={","})
 
 
 def test_categories_ignore_case_and_sort_numbers_by_value():
     assert column("M", "f", "m", "F", "F", "M").tolist() == list("MFMFFM")
+    assert column("Zürich", "Zu\u0308rich", "ＣＮ", "CN", "CN.", "CN").tolist() == ["Zürich"] * 2 + ["CN"] * 4
     assert list(column("10", "2.0", "2", category=True).cat.categories) == ["2", "10"]
 
 

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from neurosir import formats
-from neurosir.cohort import Cohort, hippunfold
+from neurosir.cohort import Cohort, hippunfold_space
 from neurosir.errors import InputError
+from neurosir.spaces import Surface
 from tests.cohort.files import sheet, write_gifti
 
 COORDS, FACES = sheet(4, 5)
@@ -54,7 +55,7 @@ def test_both_layouts(tmp_path, version, below):
 
 
 def test_the_mesh_ignores_the_order_of_the_table(tmp_path, monkeypatch):
-    monkeypatch.setattr(hippunfold, "MESH_PEOPLE", 2)
+    monkeypatch.setattr(hippunfold_space, "MESH_PEOPLE", 2)
     write_study(tmp_path)
     first, second = (
         Cohort.from_hippunfold(tmp_path, table, hemis="R").space for table in (TABLE, TABLE[::-1])
@@ -68,6 +69,12 @@ def test_a_space_remembers_its_measure(tmp_path):
     assert np.asarray(Cohort.from_hippunfold(tmp_path, TABLE, space=space))[0, 0] == -100
     with pytest.raises(InputError, match="holds curvature, not thickness"):
         Cohort.from_hippunfold(tmp_path, TABLE, space=space, measures="thickness")
+
+
+def test_a_space_of_as_many_vertices_is_not_enough(tmp_path):
+    write_study(tmp_path)
+    with pytest.raises(InputError, match="other triangles"):
+        Cohort.from_hippunfold(tmp_path, TABLE, space=Surface(*sheet(5, 4), hemi="L"))
 
 
 def test_versions_are_never_pooled(tmp_path):
