@@ -129,7 +129,14 @@ class Cohort:
         return from_table(table, images, space, **options)
 
     @classmethod
-    def from_hippunfold(cls, folder: Any, table: Any, **options: Any) -> Cohort:
+    def from_hippunfold(
+        cls,
+        folder: Any,
+        table: Any,
+        measures: Sequence[str] | None = None,
+        density: str | None = None,
+        **options: Any,
+    ) -> Cohort:
         """Read a table and a HippUnfold (v1 or v2) output folder, and build the space from the cohort.
 
         Parameters
@@ -152,7 +159,7 @@ class Cohort:
         """
         from neurosir.cohort.hippunfold import from_hippunfold
 
-        return from_hippunfold(folder, table, **options)
+        return from_hippunfold(folder, table, measures=measures, density=density, **options)
 
     @property
     def space(self) -> Any:

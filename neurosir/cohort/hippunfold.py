@@ -58,16 +58,15 @@ def from_hippunfold(
     density = choose_density(measured, roster.ids, density)
     measured = [[file for file in own if file.entities.get("den") == density] for own in measured]
     origin = commonest((file for own in measured for file in own), "space")
-    paths = [
-        [
-            visit
-            and str(
-                pick(own, hemi, measure, space=origin) or visit / f"(hemi-{hemi} den-{density} {measure})"
-            )
-            for visit, own in zip(visits, measured, strict=True)
-        ]
-        for measure, hemi in wanted
-    ]
+
+    def locate(row: int, measure: str, hemi: str) -> str | None:
+        """A person's file; if there is none, what was looked for, to be reported as missing."""
+        if (visit := visits[row]) is None:
+            return None
+        found = pick(measured[row], hemi, measure, space=origin)
+        return str(found or visit / f"(hemi-{hemi} den-{density} {measure})")
+
+    paths = [[locate(row, measure, hemi) for row in range(len(visits))] for measure, hemi in wanted]
     rows = check_files(paths, [session or ""] * len(paths), roster)
     version = measured[rows[0]][0].version
     roster.notes.append(

@@ -65,12 +65,21 @@ def list_outputs(visit: Path, label: str) -> list[Output]:
     subject = (visit.parent if visit.name.startswith("ses-") else visit).name
     outputs = []
     for folder in (visit / "surf", visit / "metric"):
-        for name in sorted(entry.name for entry in folder.iterdir()) if folder.is_dir() else []:
+        for name in _names(folder):
             if name.startswith(f"{subject}_") and (found := _NAME.fullmatch(name)):
                 entities = dict(pair.partition("-")[::2] for pair in found[1].split("_"))
                 if entities.get("label", "hipp") == label:
                     outputs.append(Output(folder / name, entities, found[2], found[3]))
     return outputs
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        return sorted(entry.name for entry in folder.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise InputError(f"Cannot list {folder}: {error.strerror}.") from error
 
 
 def choose_density(measured: Sequence[Sequence[Output]], ids: Sequence[str], density: str | None) -> str:

@@ -105,3 +105,13 @@ def test_a_row_without_an_id_is_named_by_its_line(study):
     study.table.loc[4, "participant_id"] = None
     with pytest.raises(InputError, match="no ID on line 6"):
         study.read()
+
+
+def test_a_categorical_outcome_brings_its_order(study):
+    frame = study.table.assign(dx=pd.Categorical(study.table.dx, ["CN", "MCI", "AD"]))
+    assert Cohort.from_table(frame, PATTERN, study.space, outcome="dx").levels == ("CN", "AD")
+
+
+def test_a_category_of_one_person_is_pointed_out(study):
+    study.table.loc[0, "sex"] = "Female"
+    assert study.read().notes == ["Only one person has sex Female. Is it misspelled?"]
