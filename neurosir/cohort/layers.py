@@ -113,7 +113,7 @@ class Layer:
         """One map as the layer's columns. Errors are phrases that follow the person's name."""
         self.kind = self.kind or maps.kind
         if self.hemi:
-            for side in (maps.hemi, None if maps.kind == "cifti" else _side_in_name(source)):
+            for side in (maps.hemi, None if maps.kind == "cifti" else side_in_name(source)):
                 if side and side != self.hemi:
                     raise InputError(f"has a file of hemisphere {side} where {self.hemi} is needed")
         flat = flatten(values[np.newaxis], self.space)[0]
@@ -172,6 +172,7 @@ def _is_array_file(source: Any) -> bool:
     return describe(source).lower().endswith((".npy", ".txt", ".csv", ".tsv", ".mat"))
 
 
-def _side_in_name(source: Any) -> str | None:
+def side_in_name(source: Any) -> str | None:
+    """The side that a file's name states, as ``hemi-L`` or ``lh.`` do."""
     found = _SIDE_IN_NAME.search(describe(source).rpartition(os.sep)[2])
     return (found[1] or found[2]).upper() if found else None
