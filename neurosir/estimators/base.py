@@ -16,8 +16,10 @@ from ..errors import InputError
 from ..families import Family
 from ..posterior import Posterior
 from ..priors import Prior, as_prior
+from ..sampling.criteria import CRITERIA
 from ..sampling.fit import Options, sample
-from ..sampling.study import Study
+from ..sampling.search import Choice, ChoosesSuperpixels, search
+from ..sampling.study import Reduction, Study
 from .inputs import as_outcome, as_seed, check_size, training_inputs
 from .results import SIRResults
 
@@ -28,6 +30,7 @@ class SIREstimator(SIRResults, ABC):
     space: Any
     prior: str | Prior
     n_superpixels: int | str | None
+    criterion: str
     n_chains: int
     max_sweeps: int | None
     tempering: int
@@ -55,12 +58,13 @@ class SIREstimator(SIRResults, ABC):
         vars(self).pop("posterior_", None)  # a refit that fails must not leave the old maps behind
         prior, options = as_prior(self.prior), self._options()
         study, encoder = self._study(X, y, covariates, site)
-        # One BLAS thread: the chains are the parallel work, and a seed then gives one result on any core count.
+        # One BLAS thread: the chains are the parallel work, and a seed gives one result on any core count.
         with threadpool_limits(1):
-            reduction = study.reduce(self._superpixel_count(prior, study))
-            run = sample(prior, study.family, reduction.design, options)
+            reduction, choice = self._choose(prior, study, options)
+            run = sample(choice.prior, study.family, reduction.design, options)
             self.posterior_ = Posterior.from_run(run, study, reduction, encoder)
-        self.prior_, self.seed_, self.interrupted_ = prior, options.seed, run.interrupted
+        self.prior_, self.search_ = choice.prior, choice.table
+        self.seed_, self.interrupted_ = options.seed, run.interrupted
         if not self.converged_:
             warnings.warn(self.convergence_message(), ConvergenceWarning, stacklevel=2)
         return self
@@ -86,15 +90,27 @@ class SIREstimator(SIRResults, ABC):
             ):
                 allowed = " or ".join([f"a whole number from {least} up", *map(repr, words)])
                 raise InputError(f"{name} must be {allowed}, but got {value!r}.")
+        if not isinstance(self.criterion, str) or self.criterion not in CRITERIA:
+            raise InputError(f"criterion must be one of {', '.join(CRITERIA)}, but got {self.criterion!r}.")
         checkpoint = None if self.checkpoint is None else Path(self.checkpoint)
         settings = (self.n_chains, self.max_sweeps, self.tempering, self.n_jobs, self.verbose)
         return Options(as_seed(self.random_state), *settings, checkpoint)
 
-    def _superpixel_count(self, prior: Prior, study: Study) -> int | None:
-        """The count to ask for, once it is known to be within the limits."""
+    def _superpixel_counts(self, prior: Prior, study: Study) -> list[int | None]:
+        """The counts to choose among, once they are known to be within the limits. No image is read."""
         n_people, n_elements = len(study.y), int(study.images.included.sum())
-        count = self.n_superpixels
-        if isinstance(count, str):
-            count = prior.auto_superpixels(n_people, n_elements)
-        check_size(prior, n_people, min(count or n_elements, n_elements))
-        return count
+        if not isinstance(self.n_superpixels, str):
+            counts = [self.n_superpixels]
+        elif isinstance(prior, ChoosesSuperpixels):
+            counts = prior.superpixel_counts(n_people, n_elements)
+        else:
+            counts = [prior.auto_superpixels(n_people, n_elements)]
+        check_size(prior, n_people, max(min(count or n_elements, n_elements) for count in counts))
+        return counts
+
+    def _choose(self, prior: Prior, study: Study, options: Options) -> tuple[Reduction, Choice]:
+        """Fill in whatever was left to the data: the superpixels, and the prior's settings."""
+        reductions = study.reductions(self._superpixel_counts(prior, study))
+        designs = [reduction.design for reduction in reductions]
+        choice = search(prior, study.family, designs, self.criterion, options)
+        return reductions[choice.layout], choice

@@ -48,6 +48,7 @@ class SIRClassifier(ClassifierMixin, SIREstimator):
         family: str = "probit",
         prior: str | Prior = "forest",
         n_superpixels: int | str | None = "auto",
+        criterion: str = "kfold",
         n_chains: int = 4,
         max_sweeps: int | None = None,
         tempering: int = 1,
@@ -61,6 +62,7 @@ class SIRClassifier(ClassifierMixin, SIREstimator):
         self.family = family
         self.prior = prior
         self.n_superpixels = n_superpixels
+        self.criterion = criterion
         self.n_chains = n_chains
         self.max_sweeps = max_sweeps
         self.tempering = tempering
@@ -87,8 +89,8 @@ class SIRClassifier(ClassifierMixin, SIREstimator):
     def _signed(self) -> Posterior:
         if self._fitted and self._order_guessed:
             raise InputError(
-                "The outcome was coded 0, 1, … while levels names other labels, so the direction of the effects "
-                "is ambiguous. Fit with the labels themselves, or give levels as the numbers."
+                "The outcome was coded 0, 1, … while levels names other labels, so the direction of the "
+                "effects is ambiguous. Fit with the labels themselves, or give levels as the numbers."
             )
         return self._fitted
 

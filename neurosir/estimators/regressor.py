@@ -29,6 +29,8 @@ class SIRRegressor(RegressorMixin, SIREstimator):
     prior : str or an object from `neurosir.priors`
     n_superpixels : "auto", int or None
         None is full resolution.
+    criterion : "kfold", "loo" or "waic"
+        How the prior's open settings, and under the thesis's priors the superpixels, are chosen.
     n_chains : int
     max_sweeps : int, optional
         Where the chains stop if they have not converged. Each prior has its own default.
@@ -55,6 +57,8 @@ class SIRRegressor(RegressorMixin, SIREstimator):
     converged_ : bool
     prior_ : Prior
         The prior with the settings that were used.
+    search_ : DataFrame or None
+        The candidate settings and their scores, best first; None if there was nothing to choose.
     posterior_ : Posterior
         The draws.
     """
@@ -66,6 +70,7 @@ class SIRRegressor(RegressorMixin, SIREstimator):
         family: str = "gaussian",
         prior: str | Prior = "forest",
         n_superpixels: int | str | None = "auto",
+        criterion: str = "kfold",
         n_chains: int = 4,
         max_sweeps: int | None = None,
         tempering: int = 1,
@@ -78,6 +83,7 @@ class SIRRegressor(RegressorMixin, SIREstimator):
         self.family = family
         self.prior = prior
         self.n_superpixels = n_superpixels
+        self.criterion = criterion
         self.n_chains = n_chains
         self.max_sweeps = max_sweeps
         self.tempering = tempering

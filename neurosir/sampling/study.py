@@ -1,14 +1,14 @@
 """From a study's images, covariates and outcome to the standardised arrays that a prior is fitted to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ..cohort import Images
 from ..families import Family
 from ..priors.design import Design
-from ..spaces import Space, Superpixels, Survey, superpixels, survey
+from ..spaces import Space, Superpixels, superpixels, survey
 
 
 @dataclass(frozen=True)
@@ -47,20 +47,27 @@ class Study:
     family: Family
     y: np.ndarray
 
-    @cached_property
-    def survey(self) -> Survey:
-        """The first of the two passes over the images."""
-        return survey(self.space, self.images.batches(), features=True)
-
-    @property
-    def n_elements(self) -> int:
-        """How many elements hold data."""
-        return int(self.survey.included.sum())
-
     def reduce(self, n_superpixels: int | None) -> Reduction:
         """Sum the images over superpixels, and standardise them so that nobody's units matter."""
-        layout = superpixels(self.space, self.survey, n_superpixels)
-        units = reduce_images(self.images, layout)
+        return self.reductions([n_superpixels])[0]
+
+    def reductions(self, counts: Sequence[int | None]) -> list[Reduction]:
+        """As `reduce` for several counts, still in two passes. Counts that give the same layout share one."""
+        coarse = any(count is not None and count < self.images.included.sum() for count in counts)
+        found = survey(self.space, self.images.batches(), features=coarse)
+        layouts = list(
+            {each.size: each for each in (superpixels(self.space, found, c) for c in counts)}.values()
+        )
+        sums = [np.empty((len(self.y), layout.size)) for layout in layouts]
+        start = 0
+        for block in self.images.batches(found.included):
+            for layout, units in zip(layouts, sums, strict=True):
+                units[start : start + len(block)] = layout.reduce(block)
+            start += len(block)
+        return [self._standardised(layout, units) for layout, units in zip(layouts, sums, strict=True)]
+
+    def _standardised(self, layout: Superpixels, units: np.ndarray) -> Reduction:
+        """The reduction with these (n, U) sums, which it overwrites."""
         means = units.mean(axis=0)
         units -= means
         areas = layout.graph.areas / layout.graph.areas.mean()

@@ -1,0 +1,188 @@
+"""Choosing a prior's open settings, and the number of superpixels, by successive halving.
+
+Every candidate runs a few short chains. The best third go on for twice as long, and so on.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import groupby, islice
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from ..families import Family
+from ..priors.base import Arrays, Prior
+from ..priors.design import Design
+from .chain import Model, advance, seed_state
+from .criteria import CRITERIA
+from .fit import Options
+from .progress import progress_bar
+from .run import Run
+
+N_CHAINS = 4
+"""Chains of each candidate. Under K-fold each leaves out one fold."""
+ROUNDS = (1 / 3, 2 / 3, 4 / 3)
+"""Where the chains stand after each round, as multiples of the prior's warm-up."""
+SURVIVORS = 1 / 3
+SCORED_DRAWS = 50
+"""About how many draws of each chain, from the second half of its sweeps, a score rests on."""
+
+
+@runtime_checkable
+class ChoosesSuperpixels(Protocol):
+    """A prior that has the number of superpixels searched under "auto"."""
+
+    def superpixel_counts(self, n_people: int, n_elements: int) -> list[int | None]:
+        """The counts to try; None is full resolution."""
+
+
+class Choice(NamedTuple):
+    """The index of the best design, the best prior on it, and the search's table if there was a choice."""
+
+    layout: int
+    prior: Prior
+    table: pd.DataFrame | None
+
+
+@dataclass
+class Trial:
+    """One candidate on one layout of superpixels, and how far it got."""
+
+    layout: int
+    prior: Prior
+    states: list[Arrays]
+    sweeps: int = 0
+    elpd: np.ndarray = field(default_factory=lambda: np.zeros(1))
+
+    @property
+    def score(self) -> float:
+        total = float(self.elpd.sum())
+        return total if np.isfinite(total) else -np.inf
+
+
+def assign_folds(outcome: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(n,) each person's fold. People are dealt out in the order of the outcome, so the folds are alike."""
+    shuffled = rng.permutation(len(outcome))
+    order = shuffled[np.argsort(outcome[shuffled], kind="stable")]
+    return np.argsort(order) % N_CHAINS
+
+
+def _rows(design: Design, rows: np.ndarray) -> Design:
+    return replace(design, units=design.units[rows], fixed=design.fixed[rows], outcome=design.outcome[rows])
+
+
+def _extend(
+    prior: Prior, family: Family, seen: Design, scored: Design, warmup: int, state: Arrays, sweeps: range
+) -> tuple[Arrays, np.ndarray]:
+    """Advance a chain on `seen`; return its state and the (T, people) log likelihood of `scored`."""
+    model = Model(prior.prepare(seen), family, seen.outcome, warmup)
+    state, draws = advance(model, state, sweeps, max(1, sweeps.stop // 2 // SCORED_DRAWS))
+    predictor = draws["coef"] @ scored.images + draws["fixed"] @ scored.fixed.T
+    return state, family.log_likelihood(scored.outcome, predictor, draws)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """What all trials share. `folds` (n,) is None where the criterion needs no held-out people."""
+
+    designs: Sequence[Design]
+    family: Family
+    criterion: str
+    folds: np.ndarray | None
+    warmup: int
+
+    def _splits(self, design: Design) -> list[tuple[Design, Design]]:
+        """For each chain, the people that it sees and the people that it is scored on."""
+        if self.folds is None:
+            return [(design, design)] * N_CHAINS
+        return [(_rows(design, self.folds != k), _rows(design, self.folds == k)) for k in range(N_CHAINS)]
+
+    def _tasks(self, trials: list[Trial], stop: int) -> Iterator[Any]:
+        """Folds are cut as they are needed, so that few copies of the images exist at once."""
+        for layout, group in groupby(trials, lambda trial: trial.layout):
+            splits = self._splits(self.designs[layout])
+            for trial in group:
+                sweeps = range(trial.sweeps, stop)
+                for split, state in zip(splits, trial.states, strict=True):
+                    yield delayed(_extend)(trial.prior, self.family, *split, self.warmup, state, sweeps)
+
+    def _elpd(self, log_likelihoods: list[np.ndarray]) -> np.ndarray:
+        estimate = CRITERIA[self.criterion]
+        if self.folds is None:
+            return estimate(np.concatenate(log_likelihoods))
+        elpd = np.empty(len(self.folds))
+        for fold, values in enumerate(log_likelihoods):
+            elpd[self.folds == fold] = estimate(values)
+        return elpd
+
+    def play(self, trials: list[Trial], stop: int, parallel: Parallel) -> Iterator[int]:
+        """Take trials to `stop` sweeps and score them. Yields how many sweeps each one has added."""
+        trials = sorted(trials, key=lambda trial: trial.layout)
+        results = parallel(self._tasks(trials, stop))
+        for index, chains in enumerate(iter(lambda: list(islice(results, N_CHAINS)), [])):
+            trial, added = trials[index], stop - trials[index].sweeps
+            trial.states, trial.sweeps = [state for state, _ in chains], stop
+            trial.elpd = self._elpd([log_likelihood for _, log_likelihood in chains])
+            yield N_CHAINS * added
+
+
+def _schedule(n_trials: int, length: int) -> list[tuple[int, int]]:
+    """The number of trials in each round, and the sweep at which it ends."""
+    first = max(10, round(length * ROUNDS[0]))
+    counts = [min(n_trials, max(2, math.ceil(n_trials * SURVIVORS**k))) for k in range(len(ROUNDS))]
+    return [(count, round(first * share / ROUNDS[0])) for count, share in zip(counts, ROUNDS, strict=True)]
+
+
+def _table(prior: Prior, ranked: list[Trial], contest: Contest) -> pd.DataFrame:
+    """One row a trial, best first, with the settings that were open."""
+    given, rows = asdict(prior), []
+    settings = [asdict(trial.prior) for trial in ranked]
+    names = [name for name in given if any(filled[name] != given[name] for filled in settings)]
+    for trial, filled in zip(ranked, settings, strict=True):
+        gaps = trial.elpd - ranked[0].elpd
+        rows.append(
+            {"n_superpixels": contest.designs[trial.layout].graph.size}
+            | {name: filled[name] if np.isscalar(filled[name]) else str(filled[name]) for name in names}
+            | {"criterion": contest.criterion, "sweeps": trial.sweeps, "elpd": trial.score}
+            | {"difference": gaps.sum(), "difference_se": gaps.std() * np.sqrt(len(gaps))}
+            | {"chosen": trial is ranked[0]}
+        )
+    return pd.DataFrame(rows)
+
+
+def search(
+    prior: Prior, family: Family, designs: Sequence[Design], criterion: str, options: Options
+) -> Choice:
+    """Choose among `prior.candidates` on each design, by the elpd that `criterion` estimates.
+
+    The designs hold the same people on different superpixels. The chains are joblib tasks with seeds of
+    their own, so the choice does not depend on `options.n_jobs` or on the backend.
+    """
+    pairs = [(k, filled) for k, design in enumerate(designs) for filled in prior.candidates(design)]
+    if len(pairs) == 1:
+        return Choice(*pairs[0], None)
+    folds_seed, *seeds = np.random.SeedSequence([options.seed, 1]).spawn(1 + len(pairs))
+    trials = [
+        Trial(*pair, [seed_state(child) for child in seed.spawn(N_CHAINS)])
+        for pair, seed in zip(pairs, seeds, strict=True)
+    ]
+    schedule = _schedule(len(trials), min(prior.warmup, (options.max_sweeps or prior.max_sweeps) // 2))
+    folds = assign_folds(designs[0].outcome, np.random.default_rng(folds_seed))
+    contest = Contest(
+        designs, family, criterion, folds if criterion == "kfold" else None, schedule[0][1] // 2
+    )
+    counts, stops = np.array(schedule).T
+    status = Run([], next_check=N_CHAINS * int(counts @ np.diff(stops, prepend=0)))
+    with (
+        progress_bar(f"choosing {prior.name} settings", options.verbose > 0) as show,
+        Parallel(options.n_jobs, prefer="threads", batch_size=1, return_as="generator") as parallel,
+    ):
+        for count, stop in schedule:
+            for sweeps in contest.play(trials[:count], stop, parallel):
+                status.sweeps += sweeps
+                show(status)
+            trials[:count] = sorted(trials[:count], key=lambda trial: -trial.score)
+    return Choice(trials[0].layout, trials[0].prior, _table(prior, trials, contest))
