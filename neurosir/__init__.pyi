@@ -6,6 +6,7 @@ from .cohort import Cohort as Cohort
 from .errors import InputError as InputError
 from .estimators import SIRClassifier as SIRClassifier
 from .estimators import SIRRegressor as SIRRegressor
+from .estimators.storage import load as load
 from .spaces import Atlas as Atlas
 from .spaces import Graph as Graph
 from .spaces import Grid as Grid
@@ -13,5 +14,7 @@ from .spaces import Joined as Joined
 from .spaces import Network as Network
 from .spaces import Surface as Surface
 from .spaces import Volume as Volume
+from .validation import Validation as Validation
+from .validation import validate as validate
 
 __version__: str
