@@ -73,19 +73,21 @@ def unpack(X: Any, space: Space, covariates: Any, owner: str) -> tuple[Images, A
     return as_images(X, space), _covariates_of(X, covariates)
 
 
+def check_alignment(column: pd.Series, what: str, images: Images, covariates: Any) -> None:
+    """Refuse a column whose index shows that its rows are in another order than the rest."""
+    own = list(column.index)
+    for name, index in [("images", images.ids), ("covariates", getattr(covariates, "index", None))]:
+        if isinstance(index, list | pd.Index) and list(index) != own and set(index) == set(own):
+            raise InputError(f"The {what} has the same row labels as the {name}, but in another order.")
+
+
 def as_outcome(y: Any, images: Images, covariates: Any) -> pd.Series:
     """The outcome, one value for each image and none missing, indexed by how messages name each person."""
     if y is None:
         raise InputError("fit requires y to be passed, but the target y is None.")
     outcome = y.squeeze("columns") if isinstance(y, pd.DataFrame) and y.shape[1] == 1 else y
     if isinstance(outcome, pd.Series):
-        for name, index in [("images", images.ids), ("covariates", getattr(covariates, "index", None))]:
-            if (
-                isinstance(index, list | pd.Index)
-                and list(index) != list(y.index)
-                and set(index) == set(y.index)
-            ):
-                raise InputError(f"The outcome has the same row labels as the {name}, but in another order.")
+        check_alignment(outcome, "outcome", images, covariates)
     else:
         outcome = pd.Series(column_or_1d(np.asarray(y), warn=True)).infer_objects()
     if len(outcome) != len(images):
@@ -107,6 +109,6 @@ def check_size(prior: Prior, n_people: int, n_units: int) -> None:
     )
     if n_units > most:
         raise InputError(
-            f"With {n_people:,} people the {prior.name} prior takes at most {most:,} superpixels, but this fit "
-            f"would have {n_units:,}. Set n_superpixels (--superpixels) to {most:,} or fewer."
+            f"With {n_people:,} people the {prior.name} prior takes at most {most:,} superpixels, but this "
+            f"fit would have {n_units:,}. Set n_superpixels (--superpixels) to {most:,} or fewer."
         )

@@ -1,0 +1,64 @@
+"""Stratified folds that keep people, and groups such as sites, on one side of each split."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+MOST_STRATA = 10
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The rows on each side of one split. `repeat` and `number` count from 1."""
+
+    repeat: int
+    number: int
+    train: np.ndarray
+    test: np.ndarray
+
+
+def strata_of(y: np.ndarray, n_folds: int) -> np.ndarray:
+    """(n,) bands of a score or count, of equal size and with enough rows for every fold."""
+    count = np.clip(len(y) // (2 * n_folds), 1, MOST_STRATA)
+    return (rankdata(y, "ordinal").astype(int) - 1) * count // len(y)
+
+
+def split(
+    strata: np.ndarray, groups: np.ndarray, people: np.ndarray, n_folds: int, repeats: int, seed: int
+) -> list[Fold]:
+    """The folds of each repeat. A repeat that comes out the same as an earlier one is left out.
+
+    Parameters
+    ----------
+    strata, groups, people : (n,) int
+        Each group is tested in one fold. Someone seen in two groups trains no fold that tests either.
+    """
+    rng, folds = np.random.default_rng(seed), []
+    seen: set[frozenset[bytes]] = set()
+    for _ in range(repeats):
+        tests = _test_sets(strata, groups, n_folds, rng)
+        if (key := frozenset(test.tobytes() for test in tests)) not in seen:
+            seen.add(key)
+            for number, test in enumerate(tests, 1):
+                folds.append(Fold(len(seen), number, np.flatnonzero(~np.isin(people, people[test])), test))
+    return folds
+
+
+def _test_sets(
+    strata: np.ndarray, groups: np.ndarray, n_folds: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    names, codes = np.unique(groups, return_inverse=True)
+    if len(names) <= n_folds:
+        return [np.flatnonzero(codes == code) for code in range(len(names))]
+    # A stratum with fewer rows than folds cannot be spread over them, and joins the largest.
+    sizes = np.bincount(strata)
+    strata = np.where(sizes[strata] < n_folds, sizes.argmax(), strata)
+    if len(names) == len(groups):
+        splits = StratifiedKFold(n_folds, shuffle=True, random_state=rng.integers(2**32)).split(
+            strata, strata
+        )
+    else:
+        splits = StratifiedGroupKFold(n_folds).split(strata, strata, rng.permutation(len(names))[codes])
+    return [test for _, test in splits if len(test)]

@@ -1,0 +1,169 @@
+"""Fitting models and baselines in every fold."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
+
+from ..errors import InputError
+from ..estimators.base import SIREstimator
+from ..estimators.inputs import as_seed
+from . import tables
+from .baselines import BASELINES, predict_baselines
+from .folds import Fold
+from .result import Validation
+from .task import Task
+
+REPEATS = 3
+
+
+def validate(
+    model: SIREstimator,
+    X: Any,
+    y: Any = None,
+    *,
+    covariates: Any = None,
+    site: str | None = None,
+    folds: int = 5,
+    repeats: int = REPEATS,
+    groups: Any = None,
+    n_jobs: int | None = None,
+    random_state: Any = None,
+    verbose: int | None = None,
+) -> Validation:
+    """Cross-validate a model against covariates alone, covariates plus the image's mean, and tuned ridge.
+
+    Parameters
+    ----------
+    model : SIRClassifier or SIRRegressor
+        It is left as it is; each fold fits a copy.
+    X, y, covariates, site
+        As for `fit`. A Cohort brings its own outcome, covariates and site.
+    folds, repeats : int
+        Of stratified K-fold. With no more groups than folds, each group is held out once.
+    groups : "person", "site", a column of the Cohort's table, or (n,) array, optional
+        What to hold out whole. Rows with one ID are always kept on one side of a split.
+    n_jobs : int, optional
+        Folds to fit at once, in threads unless `joblib.parallel_config` says otherwise. It does not change
+        the result.
+    random_state : int, generator or None
+    verbose : int, optional
+        0 hides the progress bar. These last three are the model's own by default.
+    """
+    check_model(model)
+    options = {"n_jobs": n_jobs, "random_state": random_state, "verbose": verbose}
+    model = clone(model).set_params(**{name: value for name, value in options.items() if value is not None})
+    return cross_validate({"neurosir": model}, X, y, covariates, site, groups, folds, repeats)
+
+
+def check_model(model: Any) -> None:
+    """Refuse anything but an estimator of this package."""
+    if not isinstance(model, SIREstimator):
+        raise InputError(f"model must be a SIRClassifier or SIRRegressor, but got {type(model).__name__}.")
+
+
+def cross_validate(
+    models: Mapping[str, SIREstimator],
+    X: Any,
+    y: Any,
+    covariates: Any,
+    site: str | None,
+    groups: Any,
+    n_folds: int,
+    repeats: int,
+) -> Validation:
+    """Score models with different priors on the same folds. The first sets the seed, jobs and verbosity."""
+    for name, value, least in [("folds", n_folds, 2), ("repeats", repeats, 1)]:
+        if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
+            raise InputError(f"{name} must be a whole number from {least} up, but got {value!r}.")
+    first, *others = models
+    lead = models[first]
+    seed = as_seed(lead.random_state)
+    # The limit is the whole process's, so it must outlast the fits that set and restore it in threads.
+    with threadpool_limits(1), quiet_convergence():
+        task = Task.of(lead, X, y, covariates, site, groups, n_folds)
+        folds = task.folds(n_folds, repeats, seed)
+        jobs = (delayed(_predict_fold)(models, task, fold, seed) for fold in folds)
+        parallel = Parallel(lead.n_jobs, prefer="threads", batch_size=1, return_as="generator")
+        results = list(_counted(parallel(jobs), len(folds), lead.verbose > 0))
+        predicted = {
+            name: tables.gathered(folds, [found[name] for found, _ in results])
+            for name in [*models, *BASELINES]
+        }
+        numbers = tables.gathered(folds, [np.full(len(fold.test), fold.number) for fold in folds])
+        resampled = tables.resampled_scores(task, predicted, numbers, seed)
+    pairs = [(name, baseline) for name in models for baseline in BASELINES] + [
+        (name, first) for name in others
+    ]
+    result = Validation(
+        scores=resampled.scores(),
+        differences=resampled.differences(pairs),
+        predictions=tables.prediction_table(task, predicted, numbers),
+        calibration=tables.calibration_table(task, predicted),
+        fits=pd.DataFrame([fit for _, fits in results for fit in fits]),
+        levels=task.levels,
+        outcome=task.outcome,
+        covariates=() if task.cohort.covariates is None else tuple(task.cohort.covariates.columns),
+        grouped_by=task.grouped_by,
+        n_groups=resampled.n_groups,
+        seed=seed,
+    )
+    if not result.converged:
+        warnings.warn(result.convergence_message(), ConvergenceWarning, stacklevel=3)
+    return result
+
+
+@contextmanager
+def quiet_convergence() -> Iterator[None]:
+    """Hold back each fit's own warning, for a caller that gives one for them all."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield
+
+
+def fit_record(model: SIREstimator) -> dict[str, Any]:
+    """How a fit went. One that Ctrl-C cut short stops the whole job."""
+    if model.interrupted_:
+        raise KeyboardInterrupt
+    found = model.posterior_.convergence
+    sweeps = model.posterior_.n_sweeps
+    return {"converged": bool(found.converged), "rhat": found.rhat, "ess": found.ess, "sweeps": sweeps}
+
+
+def _predict_fold(
+    models: Mapping[str, SIREstimator], task: Task, fold: Fold, seed: int
+) -> tuple[dict[str, np.ndarray], list[dict[str, Any]]]:
+    """Every model's and baseline's predictions for the test rows, and a record of each model's fit."""
+    seed = int(np.random.SeedSequence([seed, fold.repeat, fold.number]).generate_state(1)[0])
+    settings: dict[str, Any] = {"random_state": seed, "n_jobs": 1, "verbose": 0, "checkpoint": None}
+    if task.levels:
+        settings["levels"] = tuple(range(len(task.levels)))
+    where = {"repeat": fold.repeat, "fold": fold.number, "train": len(fold.train), "test": len(fold.test)}
+    predicted, fits, new = {}, [], task.cohort[fold.test]
+    with threadpool_limits(1):
+        for name, model in models.items():
+            fitted = clone(model).set_params(**settings).fit(task.cohort[fold.train], task.y[fold.train])
+            fits.append({"model": name} | where | fit_record(fitted))
+            predicted[name] = fitted.predict_proba(new) if task.levels else fitted.predict(new)
+        return predicted | predict_baselines(task, fold, seed), fits
+
+
+def _counted(results: Iterable[Any], total: int, shown: bool) -> Iterator[Any]:
+    """The results, with a progress bar on standard error."""
+    if not shown:
+        yield from results
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
+
+    columns = ("folds", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as bar:
+        yield from bar.track(results, total=total)
