@@ -1,5 +1,8 @@
 """What a fitted estimator offers."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -7,11 +10,17 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from ..cohort import Images
-from ..posterior import Posterior
+from ..cohort import Cohort, Images
+from ..cohort.cells import level_key
+from ..cohort.messages import some
+from ..errors import InputError
+from ..families import NegativeBinomial
+from ..formats.tables import cell_text
+from ..posterior import Posterior, association, datatree, effects, partitions, predictive, regions
+from ..posterior.draws import checked_probability
 from ..priors import Prior
 from ..sampling.convergence import MAX_RHAT, MIN_ESS
-from .inputs import unpack
+from .inputs import as_outcome, as_seed, unpack
 
 
 class SIRResults(BaseEstimator):
@@ -44,6 +53,36 @@ class SIRResults(BaseEstimator):
         return self._fitted.expected(*self._new_people(X, covariates))
 
     @property
+    def _levels(self) -> np.ndarray:
+        """A classifier's labels in the order of their codes; empty for a regressor."""
+        return getattr(self, "levels_", np.empty(0))
+
+    def _known_people(self, X: Any, y: Any, covariates: Any) -> tuple[Images, Any, np.ndarray]:
+        """Images, covariates, and the outcome as the family takes it. A Cohort brings its own outcome."""
+        images, covariates = self._new_people(X, covariates)
+        y = X.outcome if y is None and isinstance(X, Cohort) else y
+        if y is None:
+            raise InputError("The outcome y of these people is needed as well as their images.")
+        outcome = as_outcome(y, images, covariates)
+        if len(self._levels):
+            codes = {level_key(cell_text(level)): code for code, level in enumerate(self._levels)}
+            values = np.array([codes.get(level_key(cell_text(label)), -1) for label in outcome])
+            wrong, wanted = values < 0, f"one of {some(self._levels, 10)}"
+        else:
+            values = pd.to_numeric(outcome.astype(object), errors="coerce").to_numpy(float)
+            wrong, wanted = ~np.isfinite(values), "a number"
+        if wrong.any():
+            found = some(f"{value!r} for {who}" for who, value in outcome[wrong].items())
+            raise InputError(f"The outcome must be {wanted}, but is {found}.")
+        if isinstance(self._fitted.family, NegativeBinomial):
+            self._fitted.family.encode(values)
+        return images, covariates, values
+
+    def _generator(self, random_state: Any) -> np.random.Generator:
+        """Random numbers for a summary. By default they follow from the seed of the fit."""
+        return np.random.default_rng(self.seed_ if random_state is None else as_seed(random_state))
+
+    @property
     def n_features_in_(self) -> int:
         return self._fitted.space.size
 
@@ -71,9 +110,139 @@ class SIRResults(BaseEstimator):
     def converged_(self) -> bool:
         return self._fitted.convergence.converged
 
-    def coef_interval(self, probability: float = 0.95) -> np.ndarray:
-        """(p, 2) equal-tailed credible limits of `coef_`."""
-        return self._signed.effect_interval(probability) * self._fitted.space.areas[:, None]
+    @property
+    def partition_(self) -> np.ndarray:
+        """(p,) regions that minimise the expected VI, from 1 by falling size; 0 is null or left out."""
+        return self._fitted.superpixels.project(self._fitted.unit_partition)
+
+    @property
+    def metadata_(self) -> dict[str, Any]:
+        """What was given to `save`, on a loaded model; otherwise empty."""
+        return self._fitted.record.get("metadata", {})
+
+    @property
+    def provenance_(self) -> dict[str, Any]:
+        """The `versions` of the packages that made the fit, and its `prior` as they described it."""
+        from .storage import provenance
+
+        check_is_fitted(self)
+        return provenance(self)
+
+    def coef_interval(self, probability: float = 0.95, kind: str = "equal") -> np.ndarray:
+        """(p, 2) credible limits of `coef_`: "equal"-tailed, or of highest density ("hdi")."""
+        return self._signed.effect_interval(probability, kind) * self._fitted.space.areas[:, None]
+
+    def inclusion_map(self, threshold: float = 0.95) -> np.ndarray:
+        """(p,) 1 or −1 where an effect of that sign has at least this probability, and 0 elsewhere."""
+        if not 0.5 < threshold <= 1:
+            raise InputError(f"threshold must be above 0.5 and at most 1, but got {threshold!r}.")
+        effect = self._signed.pooled["effect"]
+        positive, negative = (np.mean(side, axis=0) >= threshold for side in (effect > 0, effect < 0))
+        return self._fitted.superpixels.project(positive.astype(np.int32) - negative)
+
+    def similarity_matrix(self) -> np.ndarray:
+        """(U, U) probability that two superpixels share a region, or are both null; U is at most 5,000.
+
+        `posterior_.superpixels.labels` gives each element's row.
+        """
+        return partitions.similarity_matrix(self._fitted.label_draws)
+
+    def credible_ball(self, probability: float = 0.95) -> partitions.CredibleBall:
+        """The smallest ball around `partition_` with this probability, and the (p,) draws that bound it."""
+        found, probability = self._fitted, checked_probability(probability)
+        ball = partitions.credible_ball(
+            found.unit_partition, found.label_draws, found.unit_sizes, probability
+        )
+        farthest, coarsest, finest = found.superpixels.project([ball.farthest, ball.coarsest, ball.finest])
+        return replace(ball, farthest=farthest, coarsest=coarsest, finest=finest)
+
+    def regions(self, false_sign_rate: float = 0.05) -> pd.DataFrame:
+        """The smallest regions whose summed effect has a sure sign, one a row; see docs/results.md.
+
+        The posterior expects at most `false_sign_rate` of the rows to have a sum of 0 or of the other sign.
+        """
+        return regions.region_table(self._signed, self.region_map(false_sign_rate))
+
+    def region_map(self, false_sign_rate: float = 0.05) -> np.ndarray:
+        """(p,) each element's number in the `region` column of `regions`, and 0 outside them."""
+        return regions.region_map(self._fitted, false_sign_rate)
+
+    def effects_by(
+        self, by: str, probability: float = 0.95, n_patches: int = effects.PATCHES
+    ) -> pd.DataFrame:
+        """Σ area × effect over each "patch", atlas "label" or whole "structure", by side and measure."""
+        return effects.effects_by(self._signed, by, probability, n_patches)
+
+    def patch_map(self, n_patches: int = effects.PATCHES) -> np.ndarray:
+        """(p,) the patches of `effects_by`, numbered from 1 in each part; 0 where there is no data."""
+        return effects.patch_map(self._fitted, n_patches)
+
+    def association_map(self, X: Any, y: Any = None, covariates: Any = None) -> np.ndarray:
+        """(p,) t statistic of the outcome in each element's own regression on outcome and covariates."""
+        images, covariates, outcome = self._known_people(X, y, covariates)
+        return association.association_map(
+            images, outcome, self._signed.encoder.transform(covariates, len(images))
+        )
+
+    def predict_interval(self, X: Any, covariates: Any = None, probability: float = 0.95) -> np.ndarray:
+        """(n, 2) equal-tailed limits for each person's score or count, noise included."""
+        blocks = self._fitted.predictors(*self._new_people(X, covariates))
+        return predictive.predictive_interval(self._fitted, blocks, probability)
+
+    def sample_predictions(
+        self, X: Any, covariates: Any = None, n_draws: int | None = None, random_state: Any = None
+    ) -> np.ndarray:
+        """(n_draws, n) outcomes from the posterior predictive; by default one row for each posterior draw."""
+        blocks = self._fitted.predictors(*self._new_people(X, covariates))
+        drawn = predictive.sample_outcomes(self._fitted, blocks, n_draws, self._generator(random_state))
+        return self._levels[drawn] if len(self._levels) else drawn
+
+    def predictive_check(
+        self, X: Any, y: Any = None, covariates: Any = None, random_state: Any = None
+    ) -> pd.DataFrame:
+        """Statistics of the outcome beside those of its replicates, with P(replicate > observed)."""
+        images, covariates, outcome = self._known_people(X, y, covariates)
+        blocks, rng = self._fitted.predictors(images, covariates), self._generator(random_state)
+        return predictive.predictive_check(self._fitted, blocks, outcome, self._levels.tolist(), rng)
+
+    def to_datatree(
+        self, X: Any = None, y: Any = None, covariates: Any = None, random_state: Any = None
+    ) -> Any:
+        """The draws as an `xarray.DataTree` for ArviZ.
+
+        Given people, it also has `observed_data`, `log_likelihood` and `posterior_predictive`. Classes
+        are coded there by their place in `levels_`.
+        """
+        posterior = self._signed
+        groups = datatree.draw_groups(posterior)
+        if X is None and (y is not None or covariates is not None):
+            raise InputError("to_datatree needs the images X as well as the outcome and covariates.")
+        if X is not None:
+            images, covariates, outcome = self._known_people(X, y, covariates)
+            blocks, people = posterior.predictors(images, covariates), images.ids or range(len(images))
+            groups |= datatree.person_groups(
+                posterior, blocks, outcome, people, self._generator(random_state)
+            )
+        return datatree.as_datatree(groups)
+
+    def save(
+        self, path: str | Path, overwrite: bool = False, metadata: Mapping[str, Any] | None = None
+    ) -> Path:
+        """Write the model to one netCDF file, which `neurosir.load` and ArviZ open.
+
+        The file holds no image, ID or outcome of the training people.
+
+        Parameters
+        ----------
+        path : path
+        overwrite : bool
+            Whether an existing file may be replaced.
+        metadata : dict, optional
+            Anything that JSON can hold. It comes back as `metadata_`, which is also the default.
+        """
+        from .storage import save
+
+        return save(self, path, overwrite, metadata)
 
     def convergence_message(self) -> str:
         """Whether the chains converged, in a sentence or two."""

@@ -1,8 +1,10 @@
 """The posterior draws in the user's units, and the maps and predictions that follow from them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +15,9 @@ from ..families import Family
 from ..priors.base import Arrays
 from ..sampling.convergence import Convergence
 from ..sampling.run import Run
-from ..sampling.study import Reduction, Study, reduce_images
+from ..sampling.study import Reduction, Study
 from ..spaces import Space, Superpixels
+from .partitions import minimum_vi
 
 PEOPLE_AT_ONCE = 512
 
@@ -24,11 +27,23 @@ def inclusion(draws: np.ndarray) -> np.ndarray:
     return np.maximum(np.maximum((draws > 0).mean(axis=0), (draws < 0).mean(axis=0)), 0.5)
 
 
-def interval(draws: np.ndarray, probability: float) -> np.ndarray:
-    """(k, 2) equal-tailed limits of each column of draws."""
-    if not 0 < probability < 1:
-        raise InputError(f"The probability of an interval must be between 0 and 1, but got {probability!r}.")
-    return np.quantile(draws, [(1 - probability) / 2, (1 + probability) / 2], axis=0).T
+def checked_probability(probability: float) -> float:
+    """The probability of an interval or ball, if it is one."""
+    if not (isinstance(probability, Real) and 0 < probability < 1):
+        raise InputError(f"The probability must be between 0 and 1, such as 0.95, but got {probability!r}.")
+    return float(probability)
+
+
+def interval(draws: np.ndarray, probability: float, kind: str = "equal") -> np.ndarray:
+    """(k, 2) limits of each column of draws: "equal"-tailed, or the shortest ("hdi")."""
+    probability = checked_probability(probability)
+    if kind == "equal":
+        return np.quantile(draws, [(1 - probability) / 2, (1 + probability) / 2], axis=0).T
+    if kind != "hdi":
+        raise InputError(f"The kind of an interval must be 'equal' or 'hdi', but got {kind!r}.")
+    ordered, span = np.sort(draws, axis=0), int(probability * len(draws))
+    first = np.argmin(ordered[span:] - ordered[: len(draws) - span], axis=0)
+    return np.take_along_axis(ordered, np.array([first, first + span]), axis=0).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +60,8 @@ class Posterior:
         the family's parameters (`sigma`, `cutpoints`, `shape`); and the prior's, on its standardised scale.
     n_sweeps : int
         The length of each chain, warm-up included.
+    record : dict
+        The metadata and provenance of the file that it was loaded from, if any.
     """
 
     space: Space
@@ -56,6 +73,7 @@ class Posterior:
     convergence: Convergence
     n_sweeps: int
     n_people: int
+    record: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_run(cls, run: Run, study: Study, reduction: Reduction, encoder: CovariateEncoder) -> "Posterior":
@@ -99,13 +117,31 @@ class Posterior:
         """(p,); 0.5 at elements that were left out."""
         return self.superpixels.project(inclusion(self.pooled["effect"]), fill=0.5)
 
-    def effect_interval(self, probability: float = 0.95) -> np.ndarray:
+    def effect_interval(self, probability: float = 0.95, kind: str = "equal") -> np.ndarray:
         """(p, 2) credible limits of the effect."""
-        return self.superpixels.project(interval(self.pooled["effect"], probability).T.astype(float)).T
+        return self.superpixels.project(interval(self.pooled["effect"], probability, kind).T.astype(float)).T
+
+    @cached_property
+    def unit_sizes(self) -> np.ndarray:
+        """(U,) the number of elements in each superpixel."""
+        return np.bincount(self.superpixels.labels + 1)[1:]
+
+    @property
+    def label_draws(self) -> np.ndarray:
+        """(T, U) regions, with −1 for null. A prior that draws no regions has one for each sign."""
+        if "labels" in self.pooled:
+            return self.pooled["labels"]
+        effect = self.pooled["effect"]
+        return np.where(effect == 0, np.int8(-1), effect > 0)
+
+    @cached_property
+    def unit_partition(self) -> np.ndarray:
+        """(U,) the regions that minimise the expected variation of information; 0 is null."""
+        return minimum_vi(self.label_draws, self.unit_sizes)
 
     @property
     def intercept(self) -> float:
-        """The linear predictor where the image and all numbers are 0, and categories are at their reference."""
+        """The linear predictor where the image and all numbers are 0, at the reference categories."""
         covariates = self.pooled["covariates"].mean(axis=0) @ self.encoder.centers
         return float(self.pooled["baseline"].mean() - self.unit_effect @ self.unit_means - covariates)
 
@@ -121,15 +157,13 @@ class Posterior:
     def predictors(self, images: Images, covariates: object) -> Iterator[np.ndarray]:
         """(T, people) draws of the linear predictor, for one block of people after another."""
         coded = self.encoder.transform(covariates, len(images)) * self.encoder.scales
-        units = reduce_images(images, self.superpixels) - self.unit_means
-        effect = self.pooled["effect"].astype(float)
-        for start in range(0, len(units), PEOPLE_AT_ONCE):
-            rows = slice(start, start + PEOPLE_AT_ONCE)
-            yield (
-                self.pooled["baseline"][:, None]
-                + effect @ units[rows].T
-                + self.pooled["covariates"] @ coded[rows].T
-            )
+        baseline, effect = self.pooled["baseline"][:, None], self.pooled["effect"].astype(float)
+        start = 0
+        for batch in images.batches(self.superpixels.labels >= 0):
+            for first in range(0, len(batch), PEOPLE_AT_ONCE):
+                units = self.superpixels.reduce(batch[first : first + PEOPLE_AT_ONCE]) - self.unit_means
+                rows = slice(start, start := start + len(units))
+                yield baseline + effect @ units.T + self.pooled["covariates"] @ coded[rows].T
 
     def expected(self, images: Images, covariates: object) -> np.ndarray:
         """The posterior mean outcome (n,), or the probability of each level (n, levels)."""
