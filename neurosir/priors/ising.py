@@ -39,9 +39,9 @@ class IsingPrior(PartitionPrior):
     The field's normaliser is intractable, so settings left as None are chosen by short runs.
     """
 
-    warmup: ClassVar[int] = 150
+    warmup: ClassVar[int] = 100
     max_sweeps: ClassVar[int] = 3000
-    searched: ClassVar[tuple[tuple[float, float], ...]] = ((-2.0, 0.2), (-0.6, 0.6), (-0.2, 0.8), (-0.3, 1.1))
+    searched: ClassVar[tuple[tuple[float, float], ...]] = ((-2.0, 0.3), (-0.3, 0.7), (-0.05, 0.8))
     """The pairs of sparsity and coupling to choose among."""
     sparsity: float | None = None
     coupling: float | None = None

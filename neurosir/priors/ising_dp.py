@@ -54,10 +54,17 @@ class AtomSampler(PartitionSampler):
     def move(self, regression: Regression, rng: np.random.Generator, settling: bool) -> None:
         urn = Urn(float(self.concentration), self.units, np.empty(len(regression.mean) + 1))
         sweep_atoms(regression, self.field, urn, PASSES, rng)
-        if self.learns:  # by the auxiliary variable of Escobar and West (1995)
-            included, atoms = np.count_nonzero(self.labels != NULL), self.now["n_columns"] - self.n_fixed
-            rate = CONCENTRATION_RATE - (np.log(rng.beta(urn.concentration, included)) if included else 0)
-            self.concentration[()] = rng.standard_gamma(CONCENTRATION_SHAPE + atoms) / rate
+        if self.learns:
+            self._update_concentration(rng)
+
+    def _update_concentration(self, rng: np.random.Generator) -> None:
+        """Gibbs, given an auxiliary Beta(α, included units) variable (Escobar and West 1995)."""
+        included, atoms = np.count_nonzero(self.labels != NULL), self.now["n_columns"] - self.n_fixed
+        rate, alpha = CONCENTRATION_RATE, float(self.concentration)
+        if included:  # a product of Beta(α, 1) and Beta(α + 1, included − 1), whose log cannot underflow
+            rate += rng.standard_exponential() / alpha
+            rate -= np.log(rng.beta(alpha + 1, included - 1)) if included > 1 else 0
+        self.concentration[()] = rng.standard_gamma(CONCENTRATION_SHAPE + atoms) / rate
 
     def draw(self) -> dict[str, Any]:
         return super().draw() | {"concentration": float(self.concentration)}

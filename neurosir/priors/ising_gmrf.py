@@ -1,10 +1,12 @@
 """The Ising-GMRF model of Goldsmith, Huang and Crainiceanu (2014), as a proper joint distribution."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import ClassVar
 
 import numpy as np
 
+from ..errors import InputError
 from .design import Design
 from .ising import Ising
 
@@ -28,7 +30,10 @@ class IsingGMRF(Ising):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check("dependence", lambda value: 0 <= value < 1, "from 0 to below 1")
+        if not (isinstance(self.dependence, Real) and 0 <= self.dependence < 1):
+            raise InputError(
+                f"IsingGMRF(dependence=...) must be from 0 to below 1, but got {self.dependence!r}."
+            )
 
     def precision(self, design: Design) -> tuple[np.ndarray, np.ndarray]:
         graph = design.graph

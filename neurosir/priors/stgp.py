@@ -20,12 +20,13 @@ from .design import Design
 from .partition import PartitionPrior
 from .scaled import ScaledSampler
 
-MOST_KNOTS = 2000
+USUAL_KNOTS, MOST_KNOTS = 500, 2000
 TAPER = 3
 """Kernels end at this many bandwidths."""
 DEPENDENCE_SHAPE = 10.0
 """ϑ of the knots' conditional autoregression is Beta(this, 1)."""
 TRAJECTORY, MOST_STEPS, ACCEPTANCE = 1.5, 48, 0.75
+"""A trajectory's length in prior standard deviations, its cap in leapfrog steps, and the tuning's target."""
 TUNING = np.dtype([("dependence", np.float64), ("log_step", np.float64), ("credit", np.int64)])
 
 
@@ -36,8 +37,8 @@ class STGP(PartitionPrior):
     Parameters
     ----------
     knots : int, optional
-        How many kernels make up the field; fewer give a smoother map. By default there is one for every
-        three units, and at most 200. Each connected piece of the space gets at least one.
+        How many kernels make up the field; fewer give a smoother map. By default there is one for each
+        unit, and at most 500. Each connected piece of the space gets at least one.
     threshold : (low, high)
         The threshold is uniform over this range. At 1 a third of the map is non-zero beforehand, and
         at 2 a twentieth. Equal limits fix it.
@@ -62,12 +63,10 @@ class STGP(PartitionPrior):
             )
 
     def auto_superpixels(self, n_people: int, n_elements: int) -> int | None:
-        count = int(np.clip(n_people, 300, 600))
-        return None if n_elements <= count else count
+        return None if n_elements <= USUAL_KNOTS else USUAL_KNOTS
 
     def _count(self, design: Design) -> int:
-        size = design.graph.size
-        return self.knots or min(max(size // 3, min(size, 50)), 200)
+        return int(self.knots or min(design.graph.size, USUAL_KNOTS))
 
     def candidates(self, design: Design) -> list[Prior]:
         return [replace(self, knots=self._count(design))]
