@@ -65,7 +65,7 @@ class DiagnosisCohort:
 
 
 def diagnosis_cohort(
-    n: int = 300, random_state: Seed = 0, *, levels: Sequence[str] = ("CN", "AD")
+    n: int = 300, random_state: Seed = 0, *, levels: Sequence[str] = ("CN", "AD"), signal: float = SIGNAL
 ) -> DiagnosisCohort:
     """Simulate thickness on both hippocampi, and a diagnosis that depends on three patches of it.
 
@@ -79,12 +79,16 @@ def diagnosis_cohort(
     random_state : int, Generator or None
     levels : sequence of str
         About equally common diagnoses in order, such as ``("CN", "MCI", "AD")``.
+    signal : float
+        The standard deviation of the image's part of the probit predictor, beside noise of 1.
     """
     import pandas as pd
 
     check_people("n", n, 1)
     if isinstance(levels, str) or len(set(levels)) < max(len(levels), 2):
         raise InputError(f"levels must be two or more different names, got {levels!r}.")
+    if not 0 <= signal < np.inf:
+        raise InputError(f"signal must be a number from 0 up, got {signal!r}.")
     rng = np.random.default_rng(random_state)
     sides = {hemi: hippocampus(hemi) for hemi in "LR"}
     space = Joined(sides)
@@ -101,12 +105,12 @@ def diagnosis_cohort(
 
     heights, partition = _true_map(sides)
     coef = heights * space.areas
-    coef *= SIGNAL / np.hypot(np.linalg.norm(coef @ basis), MEASUREMENT * np.linalg.norm(coef))
+    coef *= signal / np.hypot(np.linalg.norm(coef @ basis), MEASUREMENT * np.linalg.norm(coef))
     slopes = np.array(list(COVARIATE_EFFECTS.values()))
     latent = deviations @ coef + covariates @ slopes + rng.standard_normal(n)
     spreads = [AGE_SPREAD, 0.5, np.sqrt(2 * APOE4_FREQUENCY * (1 - APOE4_FREQUENCY))]
     total_slopes = slopes + coef.sum() * np.array([AGEING, MALE_EXCESS, 0])
-    cuts = np.linalg.norm([SIGNAL, 1, *(total_slopes * spreads)]) * ndtri(
+    cuts = np.linalg.norm([signal, 1, *(total_slopes * spreads)]) * ndtri(
         np.arange(1, len(levels)) / len(levels)
     )
 

@@ -35,3 +35,9 @@ def test_three_levels_are_ordered_and_about_equally_common():
     np.testing.assert_allclose([len(group) for group in groups], 300, atol=50)
     with pytest.raises(InputError, match="levels"):
         diagnosis_cohort(levels=("CN", "CN"))
+
+
+def test_signal_scales_the_true_map():
+    weak, strong = (diagnosis_cohort(5, signal=signal) for signal in (1, 2))
+    np.testing.assert_allclose(2 * weak.coef, strong.coef)
+    assert weak.coef.any()
