@@ -4,6 +4,9 @@ from .diagnostics import plot_similarity as plot_similarity
 from .diagnostics import plot_traces as plot_traces
 from .effects import plot_covariates as plot_covariates
 from .effects import plot_subfields as plot_subfields
+from .fitted import plot_chains as plot_chains
+from .fitted import plot_fit as plot_fit
+from .fitted import plot_validation as plot_validation
 from .layers import Layer as Layer
 from .layers import association_layer as association_layer
 from .layers import effect_layer as effect_layer

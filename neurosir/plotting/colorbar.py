@@ -78,7 +78,7 @@ def _draw_regions(ax: Axes, layer: Layer) -> None:
     colours = np.vstack([NULL, REGION_COLOURS[(shown - 1) % len(REGION_COLOURS)]])
     ax.imshow(colours[:, None], origin="lower", aspect="auto", interpolation="none")
     step = 1 if len(shown) < 7 else 2
-    ax.set_yticks(range(0, len(colours), step), ["null", *map(str, shown)][::step])
+    ax.set_yticks(range(0, len(colours), step), [layer.zero, *map(str, shown)][::step])
     if len(labels) > len(shown):
         note = f"{len(labels)} regions;\ncolours repeat"
         ax.annotate(note, (0, 1), (0, 3), "axes fraction", "offset points", color=INK)

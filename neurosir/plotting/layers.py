@@ -55,6 +55,8 @@ class Layer:
     fades : bool
         Whether colours fade as the PIP falls from `threshold` to 0.5.
     ticks : tuple of float or None
+    zero : str
+        What the key calls region 0.
     """
 
     values: np.ndarray
@@ -69,6 +71,7 @@ class Layer:
     threshold: float = 0.95
     fades: bool = False
     ticks: tuple[float, ...] | None = None
+    zero: str = "null"
 
     @property
     def flagged(self) -> np.ndarray:

@@ -115,11 +115,14 @@ def _draw_row(page: Page, row: _Row, scale: float, *, headed: bool, named: bool)
 def _draw_key(page: Page, layer: Layer, top: float, room: float) -> None:
     ends = max(len(text.splitlines()) for text in end_texts(layer)) if layer.colormap else 2
     margin = 1.5 + ends * TEXT_LINE
-    room = max(room, 2 * margin + 16, 30)
-    while bar_label(layer, room).count("\n") > 1:
-        room += 4
-    length = min(room - 2 * margin, 34)
-    draw_colorbar(page.axes(page.width - KEY + 2, top + (room - length) / 2, 3, length, "key"), layer, room)
+    length = min(max(room - 2 * margin, 30 - 2 * margin, 16), 34)
+    # The label may outrun the bar only where no words stand at its ends.
+    overhang, breaks = (2.0, 2) if layer.ends else (2 * margin, 1)
+    while bar_label(layer, length + overhang).count("\n") > breaks:
+        length += 4
+    room = max(room, length + 2 * margin)
+    ax = page.axes(page.width - KEY + 2, top + (room - length) / 2, 3, length, "key")
+    draw_colorbar(ax, layer, length + overhang)
     page.y = max(page.y, top + room)
 
 
