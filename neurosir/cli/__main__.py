@@ -1,0 +1,5 @@
+"""``python -m neurosir.cli``."""
+
+from . import main
+
+main()

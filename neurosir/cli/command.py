@@ -1,0 +1,45 @@
+"""Commands that take groups of options, and end cleanly on bad input."""
+
+import inspect
+import warnings
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from functools import wraps
+from typing import Any
+
+import typer
+
+from ..errors import InputError
+from .console import warn
+
+BAD_INPUT, INTERRUPTED = 1, 130
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the fields of each dataclass parameter as options, and put the dataclass together again."""
+    own = inspect.signature(function).parameters
+    groups: dict[str, Any] = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
+    spread = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for name, parameter in own.items()
+        for each in (inspect.signature(groups[name]).parameters.values() if name in groups else [parameter])
+    ]
+
+    @wraps(function)
+    def run(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *where, **more: warn(str(message))
+                function(**values)
+        except (InputError, OSError) as error:
+            warn(str(error), "Error")
+            raise typer.Exit(BAD_INPUT) from None
+        except KeyboardInterrupt:
+            warn("Nothing more was written.", "Interrupted")
+            raise typer.Exit(INTERRUPTED) from None
+
+    run.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}
+    return run

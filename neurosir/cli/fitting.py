@@ -1,0 +1,133 @@
+"""``neurosir fit`` and ``neurosir validate``."""
+
+import os
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import typer
+from sklearn.exceptions import ConvergenceWarning
+
+from .. import formats
+from ..cohort import Cohort
+from ..comparison import compare
+from ..errors import InputError
+from ..report import people
+from ..report.facts import Facts
+from ..report.findings import finding
+from ..report.findings import warnings as doubts
+from ..report.subject import Style, Subject
+from ..validation import Validation, validate
+from . import folder as files
+from .choosing import check_model, choose, other_priors
+from .command import BAD_INPUT, INTERRUPTED
+from .console import Say, speaker, warn
+from .geometry import structures
+from .maps import fit_maps, write_maps
+from .options import Folds, Job
+from .reading import describe, read_study
+from .resources import workers
+from .styling import styled_by
+
+
+def run_job(job: Job, truth: np.ndarray | None = None) -> None:
+    """Check everything, sample, and write the result folder. `truth` (p,) is a simulated study's effect."""
+    running, say = job.running, speaker(job.running.quiet)
+    check_model(job.model)
+    files.check_folder(running.out, running.overwrite)
+    with workers(running, say) as n_jobs, warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # said once, at the end
+        cohort = read_study(job)
+        style = styled_by(job.look, cohort.space, Style())
+        describe(cohort, say)
+        settings = {
+            "n_jobs": n_jobs,
+            "verbose": int(not running.quiet),
+            "checkpoint": _checkpoint(running.out),
+        }
+        model, y, choice = choose(cohort, job.model, **settings)
+        say(choice)
+        # First, because it refuses impossible folds before anything is sampled.
+        validation = job.folds and _validate(model, cohort, y, job.folds)
+        model.fit(cohort, y)
+        if model.interrupted_:
+            warn("Writing the results so far. Press Ctrl-C again to stop without them.", "Interrupted")
+        others, status = _other_fits(model, cohort, y, other_priors(job.model))
+    facts = replace(Facts.gather(model, cohort, y), truth=truth)
+    named = people.named(people.left_out(cohort), cohort.outliers) if job.look.list_ids else None
+    subject = Subject(model, facts, style, validation, named, others)
+    with formats.atomic_directory(running.out, overwrite=running.overwrite) as folder:
+        _write_results(folder, subject, cohort, job)
+    _conclude(subject, running.out, say)
+    if status:
+        raise typer.Exit(status)
+
+
+def _checkpoint(out: Path) -> Path | None:
+    """A file beside the result folder, where that can be written."""
+    folder = out.resolve()
+    return folder.with_name(f"{folder.name}.checkpoint") if os.access(folder.parent, os.W_OK) else None
+
+
+def _validate(model: Any, cohort: Cohort, y: pd.Series, folds: Folds) -> Validation:
+    repeats = {"repeats": folds.repeats} if folds.repeats else {}
+    return validate(model, cohort, y, folds=folds.folds, groups=folds.group_by, **repeats)  # type: ignore[arg-type]
+
+
+def _other_fits(model: Any, cohort: Cohort, y: pd.Series, priors: list[str]) -> tuple[dict[str, Any], int]:
+    """The fits of --sensitivity, and the exit status. Whatever stops them, the main fit is still written."""
+    others: dict[str, Any] = {}
+    if model.interrupted_:
+        return others, INTERRUPTED
+    for prior in priors:
+        try:
+            others |= compare(model, [prior], cohort, y, folds=None).models
+        except KeyboardInterrupt:
+            warn(f"The fit under {prior} was dropped. Writing the results so far.", "Interrupted")
+            return others, INTERRUPTED
+        except InputError as error:
+            warn(f"The results are written without {prior}. {error}", "Error")
+    return others, BAD_INPUT if len(others) < len(priors) else 0
+
+
+def _write_results(folder: Path, subject: Subject, cohort: Cohort, job: Job) -> None:
+    model, facts = subject.model, subject.facts
+    metadata = {"outcome": facts.outcome, "units": subject.style.units}
+    metadata |= {"feature": job.people.feature, "label": job.people.label}
+    contents = {"validated": subject.validation is not None, "priors": list(subject.others)}
+    model.save(folder / files.MODEL, metadata=metadata | contents)
+    anatomy = structures(job.geometry, job.people, cohort.space)
+    write_maps(folder, cohort.space.parts, fit_maps(subject), cohort.images.kind, anatomy)
+    effects = pd.concat([table for scale, table in subject.summed.items() if scale != "patch"])
+    tables = {
+        "covariates.tsv": model.covariate_effects_,
+        "regions.tsv": subject.regions,
+        "effects.tsv": effects,
+        files.EXCLUDED: people.left_out(cohort),
+        files.OUTLIERS: cohort.outliers if len(cohort.outliers) else None,
+        "search.tsv": model.search_,
+    }
+    for name, table in tables.items():
+        if table is not None:
+            formats.write_table(table, folder / name)
+    if subject.validation is not None:
+        subject.validation.write(folder / files.VALIDATION)
+    for name, other in subject.others.items():
+        other.save(folder / files.PRIORS / f"{name}.nc", metadata=metadata)
+    facts.write(folder / files.FACTS)
+    files.write_report_files(folder, subject)
+
+
+def _conclude(subject: Subject, out: Path, say: Say) -> None:
+    if subject.validation is not None:
+        say(subject.validation.summary())
+    if subject.model.converged_:
+        say(subject.model.convergence_message())
+    found = finding(subject)
+    say("\n  ".join([found.lead, *found.regions]))
+    say(f"Wrote {out}. Open {out / files.REPORT}.")
+    for heading, text in doubts(subject):
+        warn(f"{heading} {text}")

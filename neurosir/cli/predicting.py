@@ -1,0 +1,76 @@
+"""``neurosir predict``."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .. import formats
+from ..cohort import Cohort
+from ..cohort.messages import people as counted
+from ..errors import InputError
+from ..formats.tables import cell_text
+from ..spaces import Space
+from .console import speaker, warn
+from .folder import load_model
+from .options import People, Running
+from .reading import describe, read_people
+
+
+def run_predict(results: Path, table: Path, people: People, running: Running) -> None:
+    """Write a row of predictions for each row of `table`."""
+    say = speaker(running.quiet)
+    if running.out.suffix.lower() in (".xlsx", ".xls"):
+        raise InputError(f"Predictions are written as text: end {running.out} in .tsv or .csv.")
+    with formats.atomic_file(running.out, overwrite=running.overwrite) as file:
+        model = load_model(results)
+        cohort = _new_people(model, table, people)
+        describe(cohort, say)
+        for row in cohort.exclusions.itertuples():
+            if not row.reason.startswith("no row with"):  # those whom --select left out
+                warn(f"{row.who} has no prediction: {row.reason}.")
+        if not model.converged_:
+            warn(model.convergence_message())
+        predictions = _predictions(model, cohort)
+        predictions.insert(0, cohort.id_column, cohort.ids, allow_duplicates=True)
+        formats.write_table(predictions, file)
+    say(f"Wrote the predictions for {counted(len(cohort))} to {running.out}.")
+
+
+def _new_people(model: Any, table: Path, people: People) -> Cohort:
+    """Read people as the training set was read."""
+    posterior, stored = model.posterior_, model.metadata_
+    if people.hippunfold:
+        people = replace(people, label=people.label or stored.get("label"))
+    else:
+        people = replace(people, feature=people.feature or stored.get("feature"))
+        _check_order(people.images or [], posterior.space)
+    encoder = posterior.encoder
+    roles = {"covariates": encoder.columns, "categorical": list(encoder.levels), "site": encoder.site}
+    return read_people(table, people, posterior.space, needed=posterior.superpixels.labels >= 0, **roles)
+
+
+def _check_order(patterns: list[str], space: Space) -> None:
+    """Refuse patterns whose own words show that they are not in the order of the model's measures."""
+    measures = list(dict.fromkeys(part.measure for part in space.parts if part.measure))
+    if len(patterns) != len(measures):
+        return
+    for pattern, measure in zip(patterns, measures, strict=True):
+        words = set(re.findall(r"[a-z0-9]+", pattern.lower()))
+        named = [name for name in measures if words.issuperset(re.findall(r"[a-z0-9]+", name.lower()))]
+        if named and measure not in named:
+            raise InputError(
+                f"{pattern} looks like {named[0]}, where the model takes {measure}. "
+                f"Give --images in the order {', '.join(measures)}."
+            )
+
+
+def _predictions(model: Any, cohort: Cohort) -> pd.DataFrame:
+    if hasattr(model, "levels_"):
+        chances = pd.DataFrame(model.predict_proba(cohort), columns=model.classes_)[model.levels_]
+        named = chances.rename(columns=lambda level: f"p[{cell_text(level)}]")
+        return pd.concat([chances.idxmax(axis=1).rename("predicted"), named], axis=1)
+    low, high = model.predict_interval(cohort).T
+    return pd.DataFrame({"predicted": model.predict(cohort), "low": low, "high": high})

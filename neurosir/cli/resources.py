@@ -1,0 +1,56 @@
+"""The cores or the cluster that a run may use."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import joblib
+
+from ..errors import InputError
+from .console import Say, warn
+from .options import Running
+
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 600
+
+
+def given_cores() -> int:
+    """The cores that affinity, cgroups and SLURM all allow this process."""
+    slurm = os.environ.get("SLURM_CPUS_PER_TASK", "")
+    cores = joblib.cpu_count()
+    return max(1, min(cores, int(slurm))) if slurm.isdecimal() else cores
+
+
+@contextmanager
+def workers(running: Running, say: Say) -> Iterator[int]:
+    """Yield the `n_jobs` to use while the work goes to this machine's cores or to a Dask cluster."""
+    if running.scheduler is not None:
+        with _cluster(running.scheduler, say):
+            yield running.jobs or -1
+        return
+    cores = given_cores()
+    if running.jobs and running.jobs > cores:
+        warn(f"--jobs is {running.jobs}, but this process was given {cores} core(s), and uses no more.")
+    yield min(running.jobs or cores, cores)
+
+
+@contextmanager
+def _cluster(address: str, say: Say) -> Iterator[None]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install it with: pip install 'neurosir[dask]'") from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+    with client:
+        if not client.nthreads():
+            say(f"Waiting up to {WORKER_SECONDS} s for the first worker of {address}.")
+            try:
+                client.wait_for_workers(1, timeout=WORKER_SECONDS)
+            except TimeoutError:
+                raise InputError(f"The Dask scheduler at {address} has no workers.") from None
+        say(f"Running on the {len(client.nthreads())} worker(s) of {address}.")
+        with joblib.parallel_config(backend="dask"):
+            yield

@@ -1,0 +1,110 @@
+"""What a report needs of a study beyond the fitted model. It names nobody, and is kept in a result folder."""
+
+import json
+import zipfile
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..cohort import Cohort
+from ..cohort.cells import typed
+from ..cohort.encoder import covariate_frame
+from ..errors import InputError
+from ..formats.tables import cell_text
+from . import people
+
+REPLICATES = 200
+
+
+@dataclass(frozen=True)
+class Facts:
+    """All fields are empty for a report on a model alone.
+
+    Attributes
+    ----------
+    characteristics : list of rows of text
+        Header first.
+    left_out : dict or None
+        How many people were left out for each reason; None if that is not known.
+    n_people : int or None
+        Fewer than the model's rows if some people have several.
+    check : dict of lists
+        The columns of ``model.predictive_check``.
+    association, truth : (p,) or None
+        The t map, and the true effect of a simulated study.
+    observed, replicates : (n,) and (draws, n), or None
+        Outcomes, or their places among the levels. Each set is sorted, so none can be traced to a row.
+    """
+
+    outcome: str | None = None
+    characteristics: list[list[str]] = field(default_factory=list)
+    left_out: dict[str, int] | None = None
+    notes: list[str] = field(default_factory=list)
+    n_people: int | None = None
+    check: dict[str, list[Any]] = field(default_factory=dict)
+    association: np.ndarray | None = None
+    truth: np.ndarray | None = None
+    observed: np.ndarray | None = None
+    replicates: np.ndarray | None = None
+
+    @classmethod
+    def gather(cls, model: Any, X: Any, y: Any = None, covariates: Any = None) -> "Facts":
+        """The facts of the study that `model` was fitted to."""
+        cohort = X if isinstance(X, Cohort) else None
+        y = cohort.outcome if y is None and cohort is not None else y
+        images, own, observed = model._known_people(X, y, covariates)
+        if len(images) != model.posterior_.n_people:
+            raise InputError(
+                f"The model was fitted to {model.posterior_.n_people} people, but the study has "
+                f"{len(images)}. A report describes the people that the model was fitted to."
+            )
+        name = getattr(y, "name", None)
+        levels = [cell_text(level) for level in getattr(model, "levels_", [])]
+        outcome = pd.Series(np.array(levels)[observed] if levels else observed, name=name or "outcome")
+        replicates = model.sample_predictions(X, covariates, n_draws=REPLICATES)
+        return cls(
+            outcome=None if name is None else str(name),
+            characteristics=people.characteristics(outcome, _typed(own, len(images), model), levels),
+            left_out=None if cohort is None or not cohort.id_column else people.reasons(cohort),
+            notes=[] if cohort is None else people.notes(cohort),
+            n_people=len(set(images.ids)) if images.ids else None,
+            check=model.predictive_check(X, y, covariates).to_dict("list"),
+            association=model.association_map(X, y, covariates).astype(np.float32),
+            observed=np.sort(observed),
+            replicates=np.sort(_places(replicates, model.levels_) if levels else replicates),
+        )
+
+    def write(self, path: Path) -> None:
+        """Save as .npz: numbers, and one JSON text."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        arrays: dict[str, Any] = {name: x for name, x in values.items() if isinstance(x, np.ndarray)}
+        rest = json.dumps({name: x for name, x in values.items() if name not in arrays})
+        np.savez_compressed(path, json=rest, **arrays)
+
+    @classmethod
+    def read(cls, path: Path) -> "Facts":
+        """The facts that `write` saved."""
+        try:
+            with np.load(path, allow_pickle=False) as stored:
+                arrays = dict(stored)
+            return cls(**json.loads(str(arrays.pop("json"))), **arrays)
+        except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise InputError(f"{path} is missing or damaged, and the report needs it: {error}") from None
+
+
+def _places(labels: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    return pd.Index(levels).get_indexer(labels.ravel()).reshape(labels.shape).astype(np.int8)
+
+
+def _typed(covariates: Any, count: int, model: Any) -> pd.DataFrame | None:
+    """The covariates as the model read them: numbers or categories."""
+    encoder = model.posterior_.encoder
+    if not encoder.columns:
+        return None
+    frame = covariate_frame(covariates, count, positions=encoder.columns).reset_index(drop=True)
+    return pd.DataFrame(
+        {name: typed(frame[name], category=name in encoder.levels) for name in encoder.columns}
+    )

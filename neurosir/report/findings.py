@@ -1,0 +1,167 @@
+"""The finding in plain words, and the warnings that come before it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..comparison import map_agreement
+from ..plotting.wording import Wording
+from .subject import THRESHOLD, Subject
+from .text import counted, joined, number, percent, probability, span, where
+
+LISTED_REGIONS = 6
+VERDICTS = {"gain": "better than", "no gain": "not clearly better than", "worse": "worse than"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A headline, a line for each of the main regions, and the paragraphs that follow."""
+
+    lead: str
+    regions: list[str]
+    paragraphs: list[str]
+
+
+def baseline_names(subject: Subject) -> dict[str, str]:
+    """What each baseline of a validation is, in this study."""
+    return {
+        "covariates": "the covariates alone" if subject.covariates else "a constant",
+        "covariates + mean": ("the covariates plus " if subject.covariates else "") + "the image’s mean",
+        "ridge": "tuned ridge regression",
+    }
+
+
+def finding(subject: Subject) -> Finding:
+    """What the fit shows, from the surest statement down."""
+    paragraphs = [_elements(subject), _coarser(subject), _prediction(subject), _sensitivity(subject)]
+    return Finding(_lead(subject), _regions(subject), [text for text in paragraphs if text])
+
+
+def _lead(subject: Subject) -> str:
+    outcome, count = subject.words.outcome, len(subject.regions)
+    if count:
+        found = f"{counted(count, 'region')} in which the image carries information on {outcome}"
+    elif subject.signs.any() or any((table["pip"] >= THRESHOLD).any() for table in subject.summed.values()):
+        found = f"some evidence that the image carries information on {outcome}, but no sure region"
+    else:
+        found = f"no part of the image, at any scale, that clearly carries information on {outcome}"
+    text = f"After adjusting for {joined(subject.covariates)}, the" if subject.covariates else "The"
+    return ("" if subject.model.converged_ else "Provisional. ") + f"{text} model finds {found}."
+
+
+def _regions(subject: Subject) -> list[str]:
+    table = subject.regions
+    strongest = table.loc[table["mean"].abs().astype(float).nlargest(LISTED_REGIONS).index].sort_index()
+    lines = []
+    for row in strongest.itertuples():
+        place = ", ".join(filter(None, [where(row.side, row.measure), f"{number(row.area)} {row.area_unit}"]))
+        lines.append(
+            f"Region {row.region} ({'; '.join(filter(None, [place, row.atlas]))}): "
+            f"{_towards(subject.words, row.sign)}."
+        )
+    if len(table) > len(lines):
+        lines.append(f"And {len(table) - len(lines)} more with smaller summed effects, listed under Regions.")
+    return lines
+
+
+def _towards(words: Wording, sign: int) -> str:
+    """Of levels, the last is named whatever the sign, since it is usually the diagnosis."""
+    if words.levels:
+        return f"{'higher' if sign > 0 else 'lower'} values point to {words.levels[-1]}"
+    return f"higher values point to {words.points_to(sign)}"
+
+
+def _elements(subject: Subject) -> str:
+    (one, many), signs, areas = subject.element, subject.signs, subject.space.areas
+    if not signs.any():
+        return (
+            f"No single {one} reaches a posterior inclusion probability (PIP) of {THRESHOLD}; the highest is "
+            f"{probability(subject.model.pip_.max())}. Neighbouring {many} stand in for each other, so an "
+            f"area can have a sure effect while none of its {many} does."
+        )
+    share = areas[signs != 0].sum() / areas[subject.used].sum()
+    sides = [f"{(signs == sign).sum():,} towards {subject.words.points_to(sign)}" for sign in (1, -1)]
+    return (
+        f"A posterior inclusion probability (PIP) of {THRESHOLD} is reached at {(signs != 0).sum():,} of "
+        f"{subject.used.sum():,} {many} ({percent(share)} of the image): {joined(sides)}."
+    )
+
+
+def _coarser(subject: Subject) -> str:
+    """The atlas labels and whole structures that are sure; needed where no element is."""
+    if subject.signs.any():
+        return ""
+    tables = [table for scale, table in subject.summed.items() if scale != "patch"]
+    sure = [row for table in tables for row in table[table["pip"] >= THRESHOLD].itertuples()]
+    if sure:
+        named = [
+            f"{_name(row)} (towards {subject.words.points_to(row.mean)}, PIP {probability(row.pip)})"
+            for row in sorted(sure, key=lambda row: -row.pip)[:LISTED_REGIONS]
+        ]
+        return f"Summed over larger areas, the effect reaches PIP {THRESHOLD} in {joined(named)}."
+    if len(subject.regions):
+        return ""
+    best = max(table["pip"].max() for table in subject.summed.values() if len(table))
+    return (
+        f"Summed over patches{', atlas labels' * ('label' in subject.summed)} or the whole structure, the "
+        f"highest PIP is {probability(best)}. That does not show that there is no effect: the study may be "
+        "too small to find one. The intervals under Regions say how large a summed effect could still be."
+    )
+
+
+def _name(row: Any) -> str:
+    place = where(row.side, row.measure)
+    place = place[:1].lower() + place[1:] if row.side else place
+    return " ".join(
+        filter(None, ["the whole", place, "image"] if row.label == "whole" else [place, row.label])
+    )
+
+
+def _prediction(subject: Subject) -> str:
+    found = subject.validation
+    if found is None:
+        return (
+            "How well the model predicts new people has not been measured here; neurosir validate does that."
+        )
+    metric, name = ("auc", "an AUC") if found.levels else ("r2", "an R²")
+    score = found.scores[found.scores["metric"] == metric].iloc[0]
+    rows = found.differences.query("metric == @found.main_metric and model == @score.model")
+    names = baseline_names(subject)
+    verdicts = [
+        f"{phrase} {joined([names.get(baseline, baseline) for baseline in own])}"
+        for verdict, phrase in VERDICTS.items()
+        if len(own := rows.loc[rows["verdict"] == verdict, "baseline"])
+    ]
+    return (
+        f"In held-out people the model has {name} of {span(score['value'], score['low'], score['high'])}. "
+        f"By {'log loss' if found.levels else 'RMSE'} it predicts {'; and '.join(verdicts)}."
+    )
+
+
+def _sensitivity(subject: Subject) -> str:
+    found = [
+        f"{number(map_agreement(subject.model, other)[0], 2)} under {name}"
+        + ("" if other.converged_ else " (not converged)")
+        for name, other in subject.others.items()
+    ]
+    return f"The effect map’s correlation with that of other priors is {joined(found)}." if found else ""
+
+
+def warnings(subject: Subject) -> list[tuple[str, str]]:
+    """A heading and a text for each reason to distrust the results."""
+    model, found, rows = subject.model, [], subject.model.posterior_.n_people
+    if model.interrupted_:
+        found.append(
+            ("The fit was interrupted.", f"These are the results so far. {model.convergence_message()}")
+        )
+    elif not model.converged_:
+        found.append(("The fit did not converge.", model.convergence_message()))
+    if subject.validation is not None and not subject.validation.converged:
+        found.append(
+            ("Some fits of the validation did not converge.", subject.validation.convergence_message())
+        )
+    if (people := subject.facts.n_people or rows) < rows:
+        text = (
+            f"The fit treats the {rows:,} rows of {people:,} people as independent, so PIPs are overstated."
+        )
+        found.append(("Some people have several rows.", text))
+    return found

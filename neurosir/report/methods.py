@@ -1,0 +1,197 @@
+"""A methods paragraph with the settings that the fit really had."""
+
+from typing import Any
+
+from ..sampling.convergence import MAX_RHAT, MIN_ESS, UNIT_SHARE
+from .findings import baseline_names
+from .references import Citations
+from .subject import FALSE_SIGN_RATE, Subject
+from .text import counted, joined
+
+_POTTS = (
+    "a {} random partition prior{{}}, under which the units of a cluster share one coefficient with a "
+    "t-shrinkage prior; partitions were updated by a generalised Swendsen-Wang sampler{{}}"
+)
+# Each description has a pair of braces for each group of citations.
+PRIORS: dict[str, tuple[str, list[list[str]]]] = {
+    "forest": (
+        "neurosir’s spanning-forest prior, a spatial random partition model{} related to the "
+        "distance-dependent Chinese restaurant process{}. It is the sum of a diffuse Gaussian field and of "
+        "connected regions, the trees of a random spanning forest{}, each of which is null or has one "
+        "t-distributed coefficient",
+        [["Teo, 2023"], ["Blei and Frazier, 2011"], ["Wilson, 1996"]],
+    ),
+    "potts-dp": (
+        _POTTS.format("Potts-Dirichlet process"),
+        [["Orbanz and Buhmann, 2008", "Teo, 2023"], ["Xu et al., 2016"]],
+    ),
+    "potts-py": (
+        _POTTS.format("Potts-Pitman-Yor"),
+        [["Perman et al., 1992", "Teo, 2023"], ["Xu et al., 2016"]],
+    ),
+    "potts-mfm": (
+        _POTTS.format("Potts-mixture of finite mixtures"),
+        [["Miller and Harrison, 2018", "Teo, 2023"], ["Xu et al., 2016"]],
+    ),
+    "epa": (
+        "a Ewens-Pitman attraction prior on partitions{}, under which the units of a cluster share one "
+        "coefficient with a t-shrinkage prior",
+        [["Dahl et al., 2017", "Teo, 2023"]],
+    ),
+    "tloho": ("the tree-based low-rank horseshoe (T-LoHo) prior{}", [["Lee et al., 2021"]]),
+    "ising": ("a spike-and-slab prior with Ising-distributed inclusion{}", [["Huang et al., 2013"]]),
+    "ising-gmrf": (
+        "an Ising prior on inclusion, with a Gaussian Markov random field for the coefficients{}",
+        [["Goldsmith et al., 2014"]],
+    ),
+    "ising-dp": (
+        "an Ising prior on inclusion, with a Dirichlet process for the coefficients{}",
+        [["Li et al., 2015"]],
+    ),
+    "stgp": ("a soft-thresholded Gaussian process prior{}", [["Kang et al., 2018"]]),
+}
+FAMILIES: dict[str, tuple[str, list[str]]] = {
+    "gaussian": ("a Gaussian likelihood", []),
+    "probit": ("a probit likelihood, sampled through latent normal variables", ["Albert and Chib, 1993"]),
+    "logit": ("a logistic likelihood, sampled by Pólya-Gamma augmentation", ["Polson et al., 2013"]),
+    "negative-binomial": (
+        "a negative binomial likelihood with a log link, sampled by Pólya-Gamma augmentation",
+        ["Polson et al., 2013"],
+    ),
+}
+CRITERIA = {"waic": "WAIC", "loo": "PSIS-LOO", "kfold": "K-fold cross-validation"}
+
+
+def methods(subject: Subject, cite: Citations) -> list[str]:
+    """The paragraphs."""
+    first = [_model(subject, cite), _units(subject, cite), _prior(subject, cite), _sampling(subject, cite)]
+    second = [
+        _summaries(subject, cite),
+        _validation(subject),
+        _sensitivity(subject, cite),
+        _software(subject),
+    ]
+    return [" ".join(filter(None, sentences)) for sentences in (first, second)]
+
+
+def _model(subject: Subject, cite: Citations) -> str:
+    posterior, words = subject.model.posterior_, subject.words
+    likelihood, papers = FAMILIES[posterior.family.name]
+    if words.levels and len(words.levels) > 2:
+        likelihood = likelihood.replace("a ", "an ordinal (cumulative) ", 1)
+    outcome = words.outcome + (f" ({' < '.join(words.levels)})" if words.levels else "")
+    rows, people = posterior.n_people, subject.facts.n_people or posterior.n_people
+    size = f"{rows:,} rows of " * (people < rows) + f"{people:,} {'simulated ' * subject.simulated}people"
+    adjusted = f", adjusting for {joined(subject.covariates)}" if subject.covariates else ""
+    site = posterior.encoder.site
+    unfolded = any("from HippUnfold" in note for note in subject.facts.notes)
+    return (
+        f"The hippocampal maps came from HippUnfold{cite('DeKraker et al., 2022')}. " if unfolded else ""
+    ) + (
+        f"We regressed {outcome} on the image in {size} by Bayesian scalar-on-image regression{adjusted}, "
+        f"with {likelihood}{cite(*papers)}."
+        + (f" The effects of {site} were shrunken together." if site else "")
+    )
+
+
+def _units(subject: Subject, cite: Citations) -> str:
+    parts, units = subject.space.parts, subject.model.posterior_.superpixels.size
+    sides, measures = ({getattr(part, name) for part in parts} for name in ("hemi", "measure"))
+    spread = ["both sides"] * (len(sides) > 1) + [f"{len(measures)} measures"] * (len(measures) > 1)
+    elements = counted(subject.used.sum(), *subject.element) + (f" of {joined(spread)}" if spread else "")
+    if units == subject.used.sum():
+        return f"The {elements} were modelled at full resolution."
+    return (
+        f"The {elements} were grouped into {units:,} connected superpixels by "
+        f"SLIC{cite('Achanta et al., 2012')}, without use of the outcome."
+    )
+
+
+def _prior(subject: Subject, cite: Citations) -> str:
+    stored, search = subject.model.provenance_["prior"], subject.model.search_
+    description, groups = PRIORS.get(stored["name"], (f"the {stored['name']} prior", []))
+    text = f"The effect map had {description.format(*(cite(*group) for group in groups))}."
+    settings = [
+        f"{name} = {_setting(value)}" for name, value in stored["settings"].items() if value is not None
+    ]
+    if settings:
+        text += f" Its settings were {joined(settings)}."
+    if search is not None:
+        criterion = CRITERIA.get(search["criterion"].iloc[0], search["criterion"].iloc[0])
+        text += f" They were chosen among {len(search)} candidates by {criterion}."
+    return text
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"({', '.join(map(_setting, value))})"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def _sampling(subject: Subject, cite: Citations) -> str:
+    model, posterior = subject.model, subject.model.posterior_
+    (chains, draws), found = posterior.draws["baseline"].shape, posterior.convergence
+    tempered = f", each with {model.tempering} tempered replicas," if model.tempering > 1 else ""
+    if model.converged_:
+        ending = "The rule was met"
+    else:
+        ending = "The rule was NOT met, as the chains " + (
+            "were interrupted" if model.interrupted_ else "stopped at their cap"
+        )
+    return (
+        f"We ran {counted(chains, 'Markov chain')}{tempered} for {posterior.n_sweeps:,} sweeps (seed "
+        f"{model.seed_}) and kept {chains * draws:,} draws after warm-up and thinning. Convergence required "
+        f"a rank-normalised split R-hat of at most {MAX_RHAT} and a bulk effective sample size (ESS) of at "
+        f"least {MIN_ESS}{cite('Vehtari et al., 2021')} for the intercept, the covariates and "
+        f"{UNIT_SHARE:.0%} of the map’s coefficients. {ending} (R-hat {found.rhat:.3f}, ESS {found.ess:.0f})."
+    )
+
+
+def _summaries(subject: Subject, cite: Citations) -> str:
+    text = (
+        "Maps show posterior means, and intervals are 95% equal-tailed credible intervals. The posterior "
+        "inclusion probability (PIP) is the larger of the probabilities that an effect is positive and that "
+        f"it is negative{cite('Teo, 2023')}. Regions are the smallest non-overlapping patches whose summed "
+        f"effect has a sure sign, at a Bayesian false-sign rate of {FALSE_SIGN_RATE:.0%}."
+    )
+    if subject.facts.association is not None:
+        text += (
+            " Because regression weights are not a map of where the image "
+            f"differs{cite('Haufe et al., 2014')}, we also show the t statistic of {subject.words.outcome} "
+            "in a separate linear model of each "
+            f"{subject.element[0]}{', adjusted for the same covariates' * bool(subject.covariates)}, without "
+            "correction for multiple comparisons."
+        )
+    return text
+
+
+def _validation(subject: Subject) -> str:
+    found = subject.validation
+    if found is None:
+        return ""
+    repeated = f", repeated {found.repeats} times" if found.repeats > 1 else ""
+    grouped = f", grouped by {found.grouped_by}" if found.grouped_by else ""
+    return (
+        f"Prediction was assessed by stratified {found.folds}-fold cross-validation{repeated}{grouped}, with "
+        "all fitting and tuning inside the training folds, against "
+        f"{joined(list(baseline_names(subject).values()))}. Intervals of the scores and their paired "
+        f"differences came from a Bayesian bootstrap of the {'groups' if found.grouped_by else 'people'}, "
+        "widened for the overlap of the training sets."
+    )
+
+
+def _sensitivity(subject: Subject, cite: Citations) -> str:
+    names = dict.fromkeys(other.prior_.name for other in subject.others.values())
+    cited = [name + cite(*PRIORS[name][1][0]) if name in PRIORS else name for name in names]
+    return (
+        f"To assess sensitivity, the study was fitted again with these priors: {joined(cited)}."
+        if cited
+        else ""
+    )
+
+
+def _software(subject: Subject) -> str:
+    versions = dict(subject.model.provenance_["versions"])
+    own = versions.pop("neurosir")
+    others = ", ".join(f"{name} {each}" for name, each in versions.items())
+    return f"The analysis used neurosir {own} ({others})."
