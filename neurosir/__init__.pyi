@@ -7,6 +7,7 @@ from .errors import InputError as InputError
 from .estimators import SIRClassifier as SIRClassifier
 from .estimators import SIRRegressor as SIRRegressor
 from .estimators.storage import load as load
+from .report import write_report as write_report
 from .spaces import Atlas as Atlas
 from .spaces import Graph as Graph
 from .spaces import Grid as Grid
