@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .blocks import has_room, inspect_block, is_whole, move_block, own_column, price
+from .blocks import has_room, is_whole
 from .jit import kernel, step
+from .reassign import reassign
 from .regression import Regression
-from .vectors import choose
 
 
 class Potts(NamedTuple):
@@ -88,14 +88,5 @@ def sweep_potts(
             if not has_room(regression):
                 return
             block = potts.members[potts.starts[index] : potts.starts[index + 1]]
-            source, count = regression.labels[block[0]], regression.now.n_columns
             score_clusters(potts, regression, block, bond_scale, scores)
-            inspect_block(regression, block, source)
-            alone = own_column(regression, source, len(block), rng)
-            for column in range(regression.now.n_fixed, count):
-                scores[column] += price(regression, source, column)
-            scores[count] += price(regression, source, alone)
-            choice = choose(scores, count + 1, rng)
-            target = alone if choice == count else choice
-            if target != source:
-                move_block(regression, block, source, target)
+            reassign(regression, block, scores, rng)

@@ -1,8 +1,9 @@
 """The Potts-Gibbs priors of Teo (2023): a Potts term for smoothness times a Gibbs-type partition prior."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from numbers import Real
 from typing import ClassVar
 
 import numpy as np
@@ -12,17 +13,22 @@ from scipy.special import gammaln, logsumexp
 from ..errors import InputError
 from ..kernels.regression import Regression
 from ..kernels.swendsen_wang import Potts, sweep_potts
-from ..spaces import patches
-from .base import Start
+from .base import Prior, Start
+from .clustering import ClusteringPrior, starting_clusters
 from .design import Design
-from .partition import PartitionPrior, PartitionSampler
+from .epa import EPA, Scout
+from .partition import PartitionSampler
 
-STARTING_CLUSTERS = 12
+Regimes = list[dict[str, float]]
+
+GUESSED_CLUSTERS = 5
+BOND_STRENGTHS = (0.35, 0.7)
+"""Coupling × κ at which bonds are about to span a cluster, with six and with four neighbours."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class PottsGibbs(PartitionPrior):
-    """What the Potts-Gibbs priors share.
+class PottsGibbs(ClusteringPrior):
+    """What the Potts-Gibbs priors share. A setting left as None is chosen from the data.
 
     Parameters
     ----------
@@ -30,19 +36,30 @@ class PottsGibbs(PartitionPrior):
         The log prior gain when two neighbours with a border of average length share a cluster.
     bond_scales : tuple of float
         κ of the generalised Swendsen-Wang sampler; each sweep runs through them all. 0 moves single
-        units, and 1 with a `bond_decay` of 0 is the classical sampler.
+        units, and 1 with a `bond_decay` of 0 is the classical sampler. They follow the coupling by default.
     bond_decay : float
         How fast bonds weaken between units whose marginal effects differ, per root-mean-square difference.
     """
 
-    warmup: ClassVar[int] = 300
-    coupling: float = 1.0
-    bond_scales: tuple[float, ...] = (0.0, 0.5, 1.0, 2.0)
-    bond_decay: float = 0.5
+    coupling: float | None = None
+    bond_scales: tuple[float, ...] | None = None
+    bond_decay: float = 0.3
 
     def __post_init__(self) -> None:
         self.check("coupling", lambda value: value >= 0, "0 or more")
         self.check("bond_decay", lambda value: value >= 0, "0 or more")
+        if self.bond_scales is not None:
+            scales = tuple(self.bond_scales) if np.iterable(self.bond_scales) else (self.bond_scales,)
+            if not scales or not all(isinstance(scale, Real) and 0 <= scale < np.inf for scale in scales):
+                raise InputError(f"bond_scales must be numbers from 0 up, but got {self.bond_scales!r}.")
+            object.__setattr__(self, "bond_scales", tuple(map(float, scales)))
+
+    @abstractmethod
+    def regimes(self, size: int, suppression: float) -> Regimes:
+        """The Gibbs settings that go with the thesis's coupling, with a strong one, and with a faint one.
+
+        Those of the thesis (section 5.4.1) make up for a coupling that thins the clusters by `suppression`.
+        """
 
     @abstractmethod
     def log_count_weights(self, size: int) -> np.ndarray:
@@ -52,10 +69,23 @@ class PottsGibbs(PartitionPrior):
     def log_size_weights(self, sizes: np.ndarray) -> np.ndarray:
         """log W for clusters of these sizes."""
 
-    def auto_superpixels(self, n_people: int, n_elements: int) -> int | None:
-        return None if n_elements <= n_people / 2 else max(20, n_people // 4)
+    def candidates(self, design: Design) -> list[Prior]:
+        """The thesis's range, a strong coupling for a few crisp regions, and a faint one for many."""
+        size = max(design.graph.size, 3)
+        degree = max(len(design.graph.indices) / size, 2)
+        usual = np.log(size) / 7
+        thesis, strong, faint = self.regimes(size, np.exp(4 * usual))
+        options = [(usual, thesis), (7 / degree, strong), (min(40 / size, 1) / degree, faint)]
+        rounded = [{k: float(f"{v:.2g}") for k, v in (rest | {"coupling": c}).items()} for c, rest in options]
+        return [
+            each if each.bond_scales else replace(each, bond_scales=bond_scales(each.coupling))
+            for each in self.filled(rounded)
+        ]
 
     def prepare(self, design: Design) -> Start:
+        """Open settings are taken from the thesis's range."""
+        if (prior := self.candidates(design)[0]) != self:
+            return prior.prepare(design)
         graph = design.graph
         slopes = (
             design.outcome @ design.units / np.maximum(np.sum(design.units**2, axis=0) / design.areas, 1e-300)
@@ -72,9 +102,15 @@ class PottsGibbs(PartitionPrior):
             *[np.empty(0)] * 3,
         )
         allowed = int(np.isfinite(tables.log_count_weights).sum())
-        return partial(
-            PottsSampler, self, design, tables, patches(graph, min(STARTING_CLUSTERS, allowed)) % allowed
-        )
+        scout = Scout(graph, allowed) if graph.size <= EPA.unit_limit else None
+        return partial(PottsSampler, self, design, tables, starting_clusters(graph, allowed), scout)
+
+
+def bond_scales(coupling: float) -> tuple[float, ...]:
+    """κ for single units, middling blocks and the classical sampler. A faint coupling needs no bonds."""
+    if coupling < BOND_STRENGTHS[0] / 2:
+        return (0.0,)
+    return tuple(sorted({0.0, 1.0, *(round(strength / coupling, 2) for strength in BOND_STRENGTHS)}))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,13 +118,18 @@ class PottsPY(PottsGibbs):
     """Potts times the Pitman-Yor process, with its `concentration` α and `discount` δ."""
 
     name: ClassVar[str] = "potts-py"
-    concentration: float = 1.0
-    discount: float = 0.25
+    concentration: float | None = None
+    discount: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check("discount", lambda value: 0 <= value < 1, "from 0 to below 1")
-        self.check("concentration", lambda value: value > -self.discount, "above −discount")
+        self.check("concentration", lambda value: value > -(self.discount or 0), "above −discount")
+
+    def regimes(self, size: int, suppression: float) -> Regimes:
+        usual = GUESSED_CLUSTERS * suppression / np.log(size)
+        pairs = [(usual / 2, 0.25), (1.0, 0.1), (15.0, 0.2)]
+        return [{"concentration": concentration, "discount": discount} for concentration, discount in pairs]
 
     def log_count_weights(self, size: int) -> np.ndarray:
         return np.concatenate(
@@ -104,11 +145,16 @@ class PottsDP(PottsGibbs):
     """Potts times the Dirichlet process, with its `concentration` α."""
 
     name: ClassVar[str] = "potts-dp"
-    concentration: float = 1.0
+    concentration: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check("concentration", lambda value: value > 0, "positive")
+
+    def regimes(self, size: int, suppression: float) -> Regimes:
+        return [
+            {"concentration": value} for value in (GUESSED_CLUSTERS * suppression / np.log(size), 1.0, 20.0)
+        ]
 
     def log_count_weights(self, size: int) -> np.ndarray:
         return np.arange(size) * np.log(self.concentration)
@@ -132,9 +178,9 @@ class PottsMFM(PottsGibbs):
     """
 
     name: ClassVar[str] = "potts-mfm"
-    components: float = 5.0
+    components: float | None = None
     distribution: str = "poisson"
-    evenness: float = 1.0
+    evenness: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -142,8 +188,13 @@ class PottsMFM(PottsGibbs):
         self.check("evenness", lambda value: value > 0, "positive")
         if self.distribution not in ("poisson", "geometric", "uniform"):
             raise InputError(
-                f"PottsMFM(distribution=...) must be poisson, geometric or uniform, but got {self.distribution!r}."
+                f"PottsMFM(distribution=...) must be poisson, geometric or uniform, "
+                f"but got {self.distribution!r}."
             )
+
+    def regimes(self, size: int, suppression: float) -> Regimes:
+        pairs = [(min(GUESSED_CLUSTERS * suppression / 2, 100), 10.0), (4.0, 10.0), (30.0, 10.0)]
+        return [{"components": components, "evenness": evenness} for components, evenness in pairs]
 
     def log_count_weights(self, size: int) -> np.ndarray:
         law = {
@@ -162,13 +213,24 @@ class PottsMFM(PottsGibbs):
 
 
 class PottsSampler(PartitionSampler):
+    """While it settles a scout moves for it: a strong coupling would let no new region grow."""
+
     def __init__(
-        self, prior: PottsGibbs, design: Design, tables: Potts, regions: np.ndarray, rng: np.random.Generator
+        self,
+        prior: PottsGibbs,
+        design: Design,
+        tables: Potts,
+        regions: np.ndarray,
+        scout: Scout | None,
+        rng: np.random.Generator,
     ) -> None:
         super().__init__(prior, design, regions)
         blocks, members, starts = (np.zeros(len(regions) + extra, np.int32) for extra in (0, 0, 1))
         self.potts = tables._replace(blocks=blocks, members=members, starts=starts)
-        self.bond_scales = np.array(prior.bond_scales, float)
+        self.bond_scales, self.scout = np.array(prior.bond_scales, float), scout
 
     def move(self, regression: Regression, rng: np.random.Generator, settling: bool) -> None:
-        sweep_potts(self.potts, regression, self.bond_scales, rng)
+        if settling and self.scout:
+            self.scout.move(regression, rng)
+        else:
+            sweep_potts(self.potts, regression, self.bond_scales, rng)

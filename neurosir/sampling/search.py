@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import groupby, islice
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -27,13 +27,17 @@ N_CHAINS = 4
 ROUNDS = (1 / 3, 2 / 3, 4 / 3)
 """Where the chains stand after each round, as multiples of the prior's warm-up."""
 SURVIVORS = 1 / 3
+SURE = 0.9
+"""A short chain that is this sure of a sign would probably flag it, given all the people."""
 SCORED_DRAWS = 50
 """About how many draws of each chain, from the second half of its sweeps, a score rests on."""
 
 
 @runtime_checkable
 class ChoosesSuperpixels(Protocol):
-    """A prior that has the number of superpixels searched under "auto"."""
+    """A prior that has the number of superpixels searched under "auto", and pays for what it claims."""
+
+    claim_cost: ClassVar[float]
 
     def superpixel_counts(self, n_people: int, n_elements: int) -> list[int | None]:
         """The counts to try; None is full resolution."""
@@ -56,10 +60,12 @@ class Trial:
     states: list[Arrays]
     sweeps: int = 0
     elpd: np.ndarray = field(default_factory=lambda: np.zeros(1))
+    claimed: float = 0.0
 
     @property
     def score(self) -> float:
-        total = float(self.elpd.sum())
+        cost = self.prior.claim_cost if isinstance(self.prior, ChoosesSuperpixels) else 0.0
+        total = float(self.elpd.sum()) - cost * self.claimed
         return total if np.isfinite(total) else -np.inf
 
 
@@ -76,12 +82,17 @@ def _rows(design: Design, rows: np.ndarray) -> Design:
 
 def _extend(
     prior: Prior, family: Family, seen: Design, scored: Design, warmup: int, state: Arrays, sweeps: range
-) -> tuple[Arrays, np.ndarray]:
-    """Advance a chain on `seen`; return its state and the (T, people) log likelihood of `scored`."""
+) -> tuple[Arrays, np.ndarray, float]:
+    """Advance a chain on `seen`.
+
+    Returns its state, the (T, people) log likelihood of `scored`, and the share of area with a sure sign.
+    """
     model = Model(prior.prepare(seen), family, seen.outcome, warmup)
     state, draws = advance(model, state, sweeps, max(1, sweeps.stop // 2 // SCORED_DRAWS))
     predictor = draws["coef"] @ scored.images + draws["fixed"] @ scored.fixed.T
-    return state, family.log_likelihood(scored.outcome, predictor, draws)
+    sure = np.maximum((draws["coef"] > 0).mean(axis=0), (draws["coef"] < 0).mean(axis=0)) >= SURE
+    claimed = float(np.average(sure, weights=seen.areas))
+    return state, family.log_likelihood(scored.outcome, predictor, draws), claimed
 
 
 @dataclass(frozen=True)
@@ -124,8 +135,9 @@ class Contest:
         results = parallel(self._tasks(trials, stop))
         for index, chains in enumerate(iter(lambda: list(islice(results, N_CHAINS)), [])):
             trial, added = trials[index], stop - trials[index].sweeps
-            trial.states, trial.sweeps = [state for state, _ in chains], stop
-            trial.elpd = self._elpd([log_likelihood for _, log_likelihood in chains])
+            states, log_likelihoods, claims = map(list, zip(*chains, strict=True))
+            trial.states, trial.sweeps = states, stop
+            trial.elpd, trial.claimed = self._elpd(log_likelihoods), float(np.mean(claims))
             yield N_CHAINS * added
 
 
@@ -146,9 +158,9 @@ def _table(prior: Prior, ranked: list[Trial], contest: Contest) -> pd.DataFrame:
         rows.append(
             {"n_superpixels": contest.designs[trial.layout].graph.size}
             | {name: filled[name] if np.isscalar(filled[name]) else str(filled[name]) for name in names}
-            | {"criterion": contest.criterion, "sweeps": trial.sweeps, "elpd": trial.score}
+            | {"criterion": contest.criterion, "sweeps": trial.sweeps, "elpd": trial.elpd.sum()}
             | {"difference": gaps.sum(), "difference_se": gaps.std() * np.sqrt(len(gaps))}
-            | {"chosen": trial is ranked[0]}
+            | {"claimed": trial.claimed, "score": trial.score, "chosen": trial is ranked[0]}
         )
     return pd.DataFrame(rows)
 
