@@ -11,6 +11,7 @@ from sklearn.utils import column_or_1d
 from ..cohort import Cohort, Images, as_images
 from ..cohort.messages import some
 from ..errors import InputError
+from ..formats.tables import cell_text
 from ..priors import Prior
 from ..spaces import Graph, Network, Space
 
@@ -34,6 +35,7 @@ def as_seed(random_state: Any) -> int:
 
 def _covariates_of(X: Any, covariates: Any) -> Any:
     if not isinstance(X, Cohort) or X.covariates is None:
+        check_alignment(covariates, "covariates", images=X)
         return covariates
     if covariates is not None:
         raise InputError("The Cohort has covariates of its own; do not pass covariates= as well.")
@@ -73,29 +75,40 @@ def unpack(X: Any, space: Space, covariates: Any, owner: str) -> tuple[Images, A
     return as_images(X, space), _covariates_of(X, covariates)
 
 
-def check_alignment(column: pd.Series, what: str, images: Images, covariates: Any) -> None:
-    """Refuse a column whose index shows that its rows are in another order than the rest."""
-    own = list(column.index)
-    for name, index in [("images", images.ids), ("covariates", getattr(covariates, "index", None))]:
-        if isinstance(index, list | pd.Index) and list(index) != own and set(index) == set(own):
-            raise InputError(f"The {what} has the same row labels as the {name}, but in another order.")
+def check_alignment(rows: Any, what: str, **others: Any) -> None:
+    """Refuse rows whose labels (a pandas index, or IDs) are those of the others in another order."""
+    own = _row_labels(rows)
+    for name, other in others.items():
+        if own and (theirs := _row_labels(other)) != own and set(theirs) == set(own):
+            raise InputError(f"The rows of the {what} have the labels of the {name}, but in another order.")
 
 
-def as_outcome(y: Any, images: Images, covariates: Any) -> pd.Series:
+def _row_labels(rows: Any) -> list[Any]:
+    if isinstance(rows, pd.Series | pd.DataFrame):
+        return list(rows.index)
+    return (rows.ids or []) if isinstance(rows, Images | Cohort) else []
+
+
+def as_outcome(y: Any, images: Images, covariates: Any, X: Any = None) -> pd.Series:
     """The outcome, one value for each image and none missing, indexed by how messages name each person."""
     if y is None:
         raise InputError("fit requires y to be passed, but the target y is None.")
     outcome = y.squeeze("columns") if isinstance(y, pd.DataFrame) and y.shape[1] == 1 else y
-    if isinstance(outcome, pd.Series):
-        check_alignment(outcome, "outcome", images, covariates)
+    check_alignment(outcome, "outcome", images=images if X is None else X, covariates=covariates)
+    if isinstance(outcome, pd.Series | pd.Categorical):
+        outcome = pd.Series(outcome)
     else:
-        outcome = pd.Series(column_or_1d(np.asarray(y), warn=True)).infer_objects()
+        # As objects, since NumPy would turn the NaN in a list of labels into the label "nan".
+        values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+        if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
+            raise InputError(f"The outcome must be one column of values, but has the shape {values.shape}.")
+        outcome = pd.Series(column_or_1d(values, warn=True)).infer_objects()
     if len(outcome) != len(images):
         raise InputError(f"There are {len(images)} images, but the outcome has {len(outcome)} values.")
     if len(outcome) < 3:
         raise InputError(f"A fit needs at least 3 people, but got {len(outcome)} sample(s).")
     outcome = outcome.set_axis(images.names)
-    if (missing := outcome.isna() | outcome.isin([np.inf, -np.inf])).any():
+    if (missing := outcome.astype(object).map(cell_text).isin(["", "inf", "-inf"])).any():
         raise InputError(f"The outcome is missing (NaN) or infinite for {some(outcome.index[missing])}.")
     return outcome
 

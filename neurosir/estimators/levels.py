@@ -26,16 +26,19 @@ def rank_classes(y: pd.Series, classes: np.ndarray, levels: Sequence[Any] | None
     """
     if len(classes) < 2:
         raise InputError(f"The outcome is {classes[0]} for everyone: there is only one class.")
+    found = [_key(label) for label in classes]
+    if len(twins := classes[pd.Index(found).duplicated(keep=False)]):
+        spellings = some(map(repr, twins.tolist()))
+        raise InputError(f"The outcome has several spellings of one label: {spellings}. Use one for each.")
     if levels is None and isinstance(y.dtype, pd.CategoricalDtype) and (y.cat.ordered or len(classes) == 2):
         levels = list(y.cat.remove_unused_categories().cat.categories)
     if levels is None:
         return _natural_order(classes), False
-    keys = [] if isinstance(levels, str) else [_key(level) for level in levels]
+    keys = [_key(level) for level in levels] if np.ndim(levels) == 1 else []
     if len(set(keys)) != len(keys) or len(keys) < 2:
         raise InputError(
-            f"levels must list two or more different labels, such as ('CN', 'AD'), but got {levels!r}."
+            f"levels must list two or more labels in order, such as ('CN', 'AD'), but got {levels!r}."
         )
-    found = [_key(label) for label in classes]
     if len(found) == len(keys) and set(found) == set(keys):
         return np.array([keys.index(key) for key in found]), False
     if classes.dtype.kind in "iu" and classes.tolist() == list(range(len(keys))):
@@ -51,12 +54,12 @@ def _natural_order(classes: np.ndarray) -> np.ndarray:
     numeric = classes.dtype.kind in "fiub"
     if len(classes) > MAX_LEVELS or (classes.dtype.kind == "f" and (2 * classes % 1).any()):
         raise InputError(
-            f"Unknown label type: the outcome has {len(classes)} values ({some(classes)}) and looks continuous. "
-            "Use SIRRegressor, or give levels=."
+            f"Unknown label type: the outcome has {len(classes)} values ({some(classes)}) and looks "
+            "continuous. Use SIRRegressor, or give levels=."
         )
     if len(classes) > 2 and not numeric:
         raise InputError(
-            f"The outcome has the levels {some(classes, 10)}, and their order cannot be guessed. Give it with "
-            "levels=, such as levels=('CN', 'MCI', 'AD') (--levels CN,MCI,AD)."
+            f"The outcome has the levels {some(classes, 10)}, and their order cannot be guessed. Give it "
+            "with levels=, such as levels=('CN', 'MCI', 'AD') (--levels CN,MCI,AD)."
         )
     return np.arange(len(classes))

@@ -58,7 +58,7 @@ def inner_folds(task: Task, train: np.ndarray, seed: int) -> list[Fold]:
     """Folds of the training rows, grouped as the outer ones are while two groups or more are left."""
     people = task.people[train]
     for groups in (task.groups[train], people):
-        folds = split(task.strata(INNER_FOLDS)[train], groups, people, INNER_FOLDS, 1, seed)
+        folds = split(task.strata(train, INNER_FOLDS), groups, people, INNER_FOLDS, 1, seed)
         if folds := [fold for fold in folds if len(fold.train)]:
             break
     return folds

@@ -14,7 +14,14 @@ from ..formats.base import PathLike
 
 VERSION = 1
 SETTINGS = "validation.json"
-TABLES = ("scores", "differences", "predictions", "calibration", "fits")
+TABLES = {
+    "scores": ["model", "metric", "value", "low", "high"],
+    "differences": ["model", "baseline", "metric", "difference", "low", "high", "verdict"],
+    "predictions": ["who", "row", "repeat", "fold", "model", "observed"],
+    "calibration": ["model", "predicted", "observed", "count"],
+    "fits": ["model", "repeat", "fold", "converged", "rhat", "ess"],
+}
+"""The tables, with the columns that each always has."""
 METRIC_NAMES = {
     "auc": "AUC",
     "log_loss": "log loss",
@@ -194,14 +201,11 @@ def _read_frame(path: Path, levels: tuple[Any, ...] | None) -> pd.DataFrame:
     texts = ["who", "model", "baseline"]
     labels = [] if not levels else ["observed"] if path.stem == "predictions" else ["level"]
     converters = dict.fromkeys(texts + labels, str)
-    frame = pd.read_csv(
-        path, sep="\t", converters=converters, keep_default_na=False, float_precision="round_trip"
-    )
-    for column in frame.columns:
-        if column in converters:
-            frame[column] = frame[column].str.replace(r"^'(?=\s*[=+@-])", "", regex=True)
-        elif (frame[column] == "n/a").any():
-            frame[column] = [np.nan if cell == "n/a" else float(cell) for cell in frame[column]]
+    frame = pd.read_csv(path, sep="\t", converters=converters, keep_default_na=False, na_values=["n/a"])
+    if frame.empty or not set(TABLES[path.stem]) <= set(frame.columns):
+        raise ValueError(f"it needs rows, and the columns {', '.join(TABLES[path.stem])}")
+    for column in frame.columns.intersection(converters):
+        frame[column] = frame[column].str.replace(r"^'(?=\s*[=+@-])", "", regex=True)
         if column in labels:
             frame[column] = frame[column].map({str(level): level for level in levels or ()})
     return frame

@@ -58,16 +58,15 @@ def validate(
     verbose : int, optional
         0 hides the progress bar. These last three are the model's own by default.
     """
-    check_model(model)
-    options = {"n_jobs": n_jobs, "random_state": random_state, "verbose": verbose}
-    model = clone(model).set_params(**{name: value for name, value in options.items() if value is not None})
+    model = with_options(model, n_jobs=n_jobs, random_state=random_state, verbose=verbose)
     return cross_validate({"neurosir": model}, X, y, covariates, site, groups, folds, repeats)
 
 
-def check_model(model: Any) -> None:
-    """Refuse anything but an estimator of this package."""
+def with_options(model: Any, **options: Any) -> SIREstimator:
+    """An unfitted copy of the model, with those of the options that are not None."""
     if not isinstance(model, SIREstimator):
         raise InputError(f"model must be a SIRClassifier or SIRRegressor, but got {type(model).__name__}.")
+    return clone(model).set_params(**{name: value for name, value in options.items() if value is not None})
 
 
 def cross_validate(

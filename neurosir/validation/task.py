@@ -54,13 +54,14 @@ class Task:
         """Check the study as a fit would, and then read its images."""
         model = clone(model)
         images, _, covariates, site = training_inputs(X, model.space, covariates, site)
-        outcome = as_outcome(outcome_of(X, y), images, covariates)
+        outcome = as_outcome(outcome_of(X, y), images, covariates, X)
         family, coded = model._code_outcome(outcome, X)
         family.encode(coded)
+        model._options()
         check_size(as_prior(model.prior), len(images), 1)
         cohort = Cohort(images, covariates, site=site, repeated=True)
         CovariateEncoder.fit(cohort.covariates, len(cohort), site=site)
-        levels = tuple(model.levels_.tolist()) if hasattr(model, "levels_") else None
+        levels = tuple(map(_plain, model.levels_.tolist())) if hasattr(model, "levels_") else None
         who = np.unique(images.ids or np.arange(len(images)), return_inverse=True)[1]
         codes, name = _groups(groups, cohort, X.table if isinstance(X, Cohort) else cohort.table, who)
         _check_people(coded, levels, who, n_folds)
@@ -72,13 +73,13 @@ class Task:
             cohort[rows], features, family, coded[rows], levels, title, rows, who[rows], codes[rows], name
         )
 
-    def strata(self, n_folds: int) -> np.ndarray:
-        """(n,) what every fold should have its share of."""
-        return self.y if self.levels else strata_of(self.y, n_folds)
+    def strata(self, rows: np.ndarray | slice, n_folds: int) -> np.ndarray:
+        """What every fold of these rows should have its share of."""
+        return self.y[rows] if self.levels else strata_of(self.y[rows], n_folds)
 
     def folds(self, n_folds: int, repeats: int, seed: int) -> list[Fold]:
         """The folds of every repeat, each with enough left to train on."""
-        folds = split(self.strata(n_folds), self.groups, self.people, n_folds, repeats, seed)
+        folds = split(self.strata(slice(None), n_folds), self.groups, self.people, n_folds, repeats, seed)
         for fold in folds:
             left = set(self.y[fold.train].tolist())
             lacking = [level for code, level in enumerate(self.levels or ()) if code not in left]
@@ -95,6 +96,14 @@ class Task:
 def outcome_of(X: Any, y: Any) -> Any:
     """`y`, or else a Cohort's own outcome."""
     return X.outcome if y is None and isinstance(X, Cohort) else y
+
+
+def _plain(level: Any) -> Any:
+    """A level as JSON holds it and as people write it: 1 rather than 1.0."""
+    level = level.item() if isinstance(level, np.generic) else level
+    if isinstance(level, float) and level.is_integer():
+        return int(level)
+    return level if isinstance(level, str | int | float) else str(level)
 
 
 def _groups(
@@ -114,8 +123,7 @@ def _groups(
         raise InputError(f"There are {len(who)} images, but groups has the shape {np.shape(groups)}.")
     else:
         cells = pd.Series(groups, name=getattr(groups, "name", None) or "group")
-        if isinstance(groups, pd.Series):
-            check_alignment(cells, "grouping", cohort.images, cohort.covariates)
+        check_alignment(groups, "groups", images=cohort, covariates=cohort.covariates)
     codes = as_categories(cells, na_is_level=True).cat.codes.to_numpy(int)
     if (codes < 0).any():
         missing = some(np.array(cohort.images.names)[codes < 0])

@@ -1,0 +1,105 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.stats import nbinom
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
+
+import neurosir as ns
+from neurosir.cohort import as_images
+from neurosir.families import Logit
+from neurosir.validation import baselines, features, glm
+from neurosir.validation.task import Task
+from tests.validation.standin import SPACE, study
+
+
+def first_fold(X, y, covariates=None, site=None, groups=None):
+    task = Task.of(ns.SIRRegressor(), X, y, covariates, site, groups, 3)
+    fold = task.folds(3, 1, 0)[0]
+    predicted = baselines.predict_baselines(task, fold, 0)
+    return task, fold, {name: np.mean((guess - task.y[fold.test]) ** 2) for name, guess in predicted.items()}
+
+
+@pytest.mark.parametrize("likelihood", [glm.Normal(1.0, 2.0), glm.Counts(3.0), glm.Levels(4)])
+def test_gradients(likelihood):
+    rng = np.random.default_rng(0)
+    y = rng.integers(4, size=20)
+    point = np.r_[rng.normal(size=20), likelihood.start(y)[0]]
+    numeric = approx_fprime(point, lambda x: likelihood.loss(y, x[:20], x[20:])[0])
+    np.testing.assert_allclose(
+        np.concatenate(likelihood.loss(y, point[:20], point[20:])[1:]), numeric, atol=1e-4
+    )
+
+
+def test_losses_are_log_likelihoods():
+    y, linear = np.arange(12) % 3, np.linspace(-3, 3, 12)
+    expected = Logit(3).log_likelihood(y, linear, {"cutpoints": np.array([2.0])})
+    offsets = np.array([0, np.log(2)])
+    assert glm.Levels(3).loss(y, linear, offsets)[0] == pytest.approx(-expected.sum())
+    np.testing.assert_allclose(glm.Levels(3).mean(linear, offsets)[np.arange(12), y], np.exp(expected))
+    ours = [glm.Counts(2.0).loss(y, linear, np.array([shift]))[0] for shift in (0, 1)]
+    theirs = [-nbinom.logpmf(y, 2, 2 / (2 + np.exp(linear + shift))).sum() for shift in (0, 1)]
+    assert np.diff(ours) == pytest.approx(np.diff(theirs))
+
+
+def test_logistic_ridge_matches_scikit_learn():
+    cohort, score = study()
+    X, y = np.asarray(cohort), (score > 1).astype(int)
+    found = glm.fit(glm.Levels(2), X, y, np.full(30, 2.0))
+    expected = LogisticRegression(C=0.5, tol=1e-8).fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(glm.Levels(2).mean(X @ found.coef, found.offsets), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("n", [20, 60])
+@pytest.mark.parametrize("standardise", [False, True])
+def test_ridge_on_components_is_ridge_on_the_images(n, standardise):
+    cohort, score = study(n + 5)
+    X, train = np.asarray(cohort) * np.linspace(1, 4, 30), np.arange(n)
+    scores = features.Features.of(as_images(X, SPACE)).components(train, standardise=standardise)
+    X = X / X[train].std(axis=0) if standardise else X
+    X = X / np.sqrt(X[train].var(axis=0).sum())
+    ours, theirs = (Ridge(0.3).fit(each[train], score[train]).predict(each[n:]) for each in (scores, X))
+    np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_means_are_by_area_side_and_measure_even_when_reduced(monkeypatch):
+    rng = np.random.default_rng(0)
+    chain = ns.Graph.from_edges(40, np.c_[np.arange(39), np.arange(1, 40)], areas=rng.uniform(1, 9, 40))
+    space, X = ns.Joined(ns.Network(chain), measures=["thickness", "curvature"]), rng.normal(size=(10, 80))
+    X[:, 3] = np.nan
+    monkeypatch.setattr(features, "MOST_VALUES", 200)
+    found = features.Features.of(as_images(X, space))
+    assert found.values.shape == (10, 20)
+    expected = np.ma.average(np.ma.masked_invalid(X.reshape(10, 2, 40)), axis=2, weights=chain.areas)
+    np.testing.assert_allclose(found.means, expected)
+
+
+def test_tuned_ridge_is_as_good_as_scikit_learns_whatever_the_units():
+    cohort, score = study(150)
+    task, fold, errors = first_fold(cohort, score)
+    X = np.asarray(task.cohort)
+    peer = RidgeCV(np.logspace(-2, 4, 25)).fit(X[fold.train], task.y[fold.train])
+    assert errors["ridge"] < 1.1 * np.mean((peer.predict(X[fold.test]) - task.y[fold.test]) ** 2)
+    rescaled = ns.Cohort(1e-4 * np.asarray(cohort), 365 * cohort.covariates, space=SPACE)
+    for name, error in first_fold(rescaled, 1e3 * score + 7)[2].items():
+        assert error == pytest.approx(1e6 * errors[name], rel=0.01)
+
+
+def test_each_baseline_learns_what_it_is_given():
+    cohort, _ = study(150)
+    X, sites = np.asarray(cohort), pd.DataFrame({"site": np.resize(list("ABCDE"), 150)})
+    y = 3.0 * (np.arange(150) % 5) + np.sqrt(30) * X.mean(axis=1)
+    errors = first_fold(ns.Cohort(X, sites, space=SPACE, site="site"), y)[2]
+    assert 0.5 < errors["covariates"] < 2
+    assert errors["covariates + mean"] < 0.1
+
+
+def test_tuning_keeps_groups_whole():
+    cohort, score = study(ids=np.arange(90) // 2, repeated=True)
+    for sites, least in [(np.arange(90) // 10, 5), (np.arange(90) // 46, 5), (np.arange(90) // 30, 2)]:
+        task = Task.of(ns.SIRRegressor(), cohort, score, None, None, sites, 3)
+        train = task.folds(3, 1, 0)[0].train
+        inner = baselines.inner_folds(task, train, 0)
+        assert len(inner) == least
+        whole = task.groups[train] if sites.max() > 1 else task.people[train]
+        assert all(not set(whole[fold.train]) & set(whole[fold.test]) for fold in inner)

@@ -1,0 +1,215 @@
+from dataclasses import replace
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Ridge
+from sklearn.metrics import log_loss
+
+import neurosir as ns
+from neurosir.validation import baselines, run
+from neurosir.validation.result import TABLES
+from neurosir.validation.task import Task
+from tests.validation.standin import SPACE, QuickClassifier, QuickRegressor, diagnoses, study
+
+QUICK = {"folds": 3, "repeats": 1, "random_state": 0, "verbose": 0}
+CLASSIFIER = QuickClassifier(levels=("CN", "AD"))
+SAMPLER = ns.SIRClassifier(levels=("CN", "AD"), max_sweeps=40, n_chains=2)
+
+
+@pytest.fixture(scope="module")
+def binary():
+    cohort, score = study()
+    return ns.validate(CLASSIFIER, cohort, diagnoses(score), **QUICK | {"repeats": 2})
+
+
+def verdicts(found):
+    rows = found.differences[found.differences["metric"] == found.main_metric]
+    return dict(zip(rows["baseline"], rows["verdict"], strict=True))
+
+
+def value(found, model, metric):
+    return found.scores.set_index(["model", "metric"])["value"][model, metric]
+
+
+def test_scores_are_those_of_the_saved_predictions(binary):
+    assert binary.levels == ("CN", "AD")
+    assert (binary.folds, binary.repeats) == (3, 2)
+    assert not binary.predictions.duplicated(["who", "repeat", "model"]).any()
+    assert len(binary.predictions) == 90 * 2 * 4
+    for model, rows in binary.predictions.groupby("model"):
+        assert value(binary, model, "log_loss") == pytest.approx(
+            log_loss(rows["observed"] == "AD", rows["p[AD]"])
+        )
+    observed, probabilities = binary.held_out(2)
+    assert list(observed) == list(diagnoses(study()[1]))
+    assert np.mean((probabilities["neurosir"][:, 1] > 0.5) == (observed == "AD")) > 0.7
+
+
+def test_calibration_table_averages_to_the_share_of_cases(binary):
+    for _, bins in binary.calibration.groupby("model"):
+        assert bins["count"].sum() == 90
+        assert np.average(bins["observed"], weights=bins["count"]) == pytest.approx(np.mean(study()[1] > 0))
+
+
+def test_signal_is_a_gain_and_noise_is_not(binary):
+    assert verdicts(binary)["covariates"] == verdicts(binary)["covariates + mean"] == "gain"
+    assert "a gain over the covariates alone" in binary.summary()
+    cohort, score = study()
+    shuffled = ns.validate(CLASSIFIER, cohort, diagnoses(np.roll(score, 7)), **QUICK)
+    assert "gain" not in verdicts(shuffled).values()
+
+
+def test_a_model_that_ignores_a_strong_covariate_is_worse():
+    cohort, _ = study()
+    age = cohort.covariates["age"].to_numpy()
+    found = ns.validate(QuickRegressor(), cohort, age + np.sin(np.arange(90)), **QUICK)
+    assert set(verdicts(found).values()) == {"worse"}
+    assert value(found, "ridge", "r2") > 0.98
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_ordinal_levels_and_counts_through_the_sampler():
+    cohort, score = study()
+    levels = ("CN", "MCI", "AD")
+    model = ns.SIRClassifier(levels=levels, max_sweeps=60, n_chains=2)
+    found = ns.validate(model, cohort, np.take(levels, np.digitize(score, [-1, 1])), **QUICK)
+    assert list(found.predictions.columns[-3:]) == ["p[CN]", "p[MCI]", "p[AD]"]
+    assert min(value(found, "neurosir", "auc"), value(found, "ridge", "auc")) > 0.85
+    counts = np.random.default_rng(0).poisson(np.exp(2 + score / 4))
+    model = ns.SIRRegressor(family="negative-binomial", max_sweeps=60, n_chains=2)
+    found = ns.validate(model, cohort, counts, **QUICK)
+    assert min(value(found, "neurosir", "r2"), value(found, "ridge", "r2")) > 0.4
+    assert (found.predictions["predicted"] > 0).all()
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_one_result_whatever_the_jobs_and_the_order_of_visits():
+    cohort, score = study(48, ids=np.arange(48) // 2, repeated=True)
+    y, order = diagnoses(score), np.random.default_rng(1).permutation(48)
+    first = ns.validate(SAMPLER, cohort, y, **QUICK)
+    second = ns.validate(SAMPLER, cohort[order], y[order], n_jobs=2, **QUICK)
+    pd.testing.assert_frame_equal(first.scores, second.scores, check_exact=True)
+    np.testing.assert_array_equal(first.held_out()[1]["neurosir"][order], second.held_out()[1]["neurosir"])
+    assert not hasattr(SAMPLER, "posterior_")
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_dask_gives_the_same_result():
+    distributed = pytest.importorskip("distributed")
+    cohort, score = study(30)
+    arguments = (SAMPLER, cohort, diagnoses(score))
+    options = {"processes": False, "n_workers": 1, "protocol": "tcp", "host": "127.0.0.1"}
+    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(dashboard_address=None, **options) as cluster, distributed.Client(cluster):
+        with joblib.parallel_config(backend="dask"):
+            found = ns.validate(*arguments, **QUICK)
+        assert cluster.workers[0].state.executed_count >= 3
+    pd.testing.assert_frame_equal(found.scores, ns.validate(*arguments, **QUICK).scores)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_held_out_person_teaches_the_fold_nothing():
+    cohort, score = study(45)
+    model = ns.SIRRegressor(n_superpixels=8, max_sweeps=20, n_chains=1)
+    task = Task.of(model, cohort, score, None, None, None, 3)
+    fold = task.folds(3, 1, 0)[0]
+    images, covariates, y = np.asarray(cohort), cohort.covariates.copy(), score.copy()
+    images[fold.test[0]], covariates.iloc[fold.test[0]], y[fold.test] = 50, 300, 1000
+    changed = Task.of(model, ns.Cohort(images, covariates, space=SPACE), y, None, None, None, 3)
+    before, after = (run._predict_fold({"neurosir": model}, each, fold, 0)[0] for each in (task, changed))
+    assert set(before) == {"neurosir", *baselines.BASELINES}
+    for name in before:
+        np.testing.assert_allclose(before[name][1:], after[name][1:], atol=1e-8)
+
+
+def test_repeated_visits_do_not_leak():
+    cohort, _ = study(30)
+    rows = np.repeat(np.arange(30), 3)
+    visits = ns.Cohort(np.asarray(cohort)[rows], space=SPACE, ids=rows, repeated=True)
+    found = ns.validate(QuickRegressor(), visits, np.random.default_rng(5).normal(size=30)[rows], **QUICK)
+    assert (found.grouped_by, found.n_groups) == ("person", 30)
+    assert found.predictions.groupby("who")["fold"].nunique().max() == 1
+    assert value(found, "ridge", "r2") < 0.3
+
+
+def test_few_sites_are_each_held_out_once():
+    cohort, score = study()
+    cohort = ns.Cohort(cohort, cohort.table, site="clinic", outcome=diagnoses(score))
+    found = ns.validate(CLASSIFIER, cohort, groups="site", **QUICK | {"folds": 8, "repeats": 3})
+    assert (found.folds, found.repeats, found.grouped_by) == (6, 1, "clinic")
+    assert set((found.predictions["row"] % 6).groupby(found.predictions["fold"]).nunique()) == {1}
+    assert "only 6 independent groups" in found.summary()
+
+
+def test_folds_that_did_not_converge_are_counted():
+    cohort, score = study(31)
+    with pytest.warns(ConvergenceWarning, match="2 of 3 fits stopped before they converged"):
+        found = ns.validate(QuickRegressor(max_sweeps=10), cohort, score, **QUICK)
+    assert not found.converged
+    assert "2 of 3 fits" in found.summary()
+
+
+def test_an_interrupted_fold_is_not_scored():
+    class Interrupted(QuickRegressor):
+        def fit(self, X, y):
+            super().fit(X, y).interrupted_ = True
+            return self
+
+    with pytest.raises(KeyboardInterrupt):
+        ns.validate(Interrupted(), *study(), **QUICK)
+
+
+def test_progress_goes_to_standard_error(capsys):
+    ns.validate(QuickRegressor(), *study(30), **QUICK | {"verbose": 1})
+    shown = capsys.readouterr()
+    assert "3/3" in shown.err
+    assert not shown.out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"y": ["AD"] * 2 + ["CN"] * 88}, "The level AD has 2 people, too few for 3 folds"),
+        ({"y": ["AD", *["CN"] * 5] * 15, "groups": "Clinic"}, "leaves nobody with AD to train on"),
+        ({"y": ["AD"] * 89}, "90 images, but the outcome has 89"),
+        ({"groups": "scanner"}, "no column 'scanner'"),
+        ({"groups": [1, 2]}, "90 images, but groups has the shape"),
+        ({"groups": [None, *range(89)]}, "missing for 000"),
+        ({"groups": ["A"] * 90}, "A for everyone"),
+        ({"folds": 1}, "folds must be a whole number from 2"),
+        ({"repeats": 0.5}, "repeats must be a whole number from 1"),
+        ({"model": Ridge()}, "SIRClassifier or SIRRegressor, but got Ridge"),
+    ],
+)
+def test_bad_input_names_the_cause(options, message):
+    cohort, score = study()
+    with pytest.raises(ns.InputError, match=message):
+        ns.validate(**{"model": CLASSIFIER, "X": cohort, "y": diagnoses(score)} | QUICK | options)
+
+
+@pytest.mark.parametrize("levels", [("-", "+"), ("NA", "001"), (1.0, 2.0), (False, True), None])
+def test_files_hold_the_whole_result(tmp_path, levels):
+    cohort, score = study(30, ids=["=A1", "NA", "007", *range(27)])
+    cohort = ns.Cohort(cohort.images)
+    y = np.take(levels, score > 0) if levels else score
+    found = ns.validate(QuickClassifier(levels=levels) if levels else QuickRegressor(), cohort, y, **QUICK)
+    found.write(tmp_path)
+    read = ns.Validation.read(tmp_path)
+    for name in TABLES:
+        pd.testing.assert_frame_equal(getattr(read, name), getattr(found, name), rtol=1e-10)
+    assert (read.levels, read.summary()) == (levels, found.summary())
+    assert "\n'=A1\t" in (tmp_path / "predictions.tsv").read_text()
+
+
+def test_files_are_not_replaced_unasked_and_damage_is_named(binary, tmp_path):
+    binary.write(tmp_path)
+    with pytest.raises(ns.InputError, match="already exists"):
+        binary.write(tmp_path)
+    replace(binary, seed=9).write(tmp_path, overwrite=True)
+    assert ns.Validation.read(tmp_path).seed == 9
+    (tmp_path / "scores.tsv").write_text("model\tmetric\n")
+    with pytest.raises(ns.InputError, match=r"scores\.tsv"):
+        ns.Validation.read(tmp_path)
