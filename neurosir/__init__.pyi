@@ -3,6 +3,8 @@ from . import plotting as plotting
 from . import priors as priors
 from . import simulate as simulate
 from .cohort import Cohort as Cohort
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
 from .errors import InputError as InputError
 from .estimators import SIRClassifier as SIRClassifier
 from .estimators import SIRRegressor as SIRRegressor
