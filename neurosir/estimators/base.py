@@ -24,6 +24,13 @@ from .inputs import as_outcome, as_seed, check_size, training_inputs
 from .results import SIRResults
 
 
+def check_count(name: str, value: Any, least: int, *words: str | None) -> None:
+    """Refuse a setting that is neither a whole number from `least` up nor one of the words."""
+    if value not in words and (isinstance(value, bool) or not isinstance(value, Integral) or value < least):
+        allowed = " or ".join([f"a whole number from {least} up", *map(repr, words)])
+        raise InputError(f"{name} must be {allowed}, but got {value!r}.")
+
+
 class SIREstimator(SIRResults, ABC):
     """Scalar-on-image regression. `SIRRegressor` describes the parameters and attributes."""
 
@@ -71,25 +78,17 @@ class SIREstimator(SIRResults, ABC):
 
     def _study(self, X: Any, y: Any, covariates: Any, site: str | None) -> tuple[Study, CovariateEncoder]:
         images, space, covariates, site = training_inputs(X, self.space, covariates, site)
-        family, coded = self._code_outcome(as_outcome(y, images, covariates), X)
+        family, coded = self._code_outcome(as_outcome(y, images, covariates, X), X)
         family.encode(coded)
         encoder = CovariateEncoder.fit(covariates, len(images), site=site)
         design = encoder.transform(covariates, len(images))
         return Study(images, space, design, encoder.shrunken, family, coded), encoder
 
     def _options(self) -> Options:
-        for name, least, words in [
-            ("n_chains", 1, ()),
-            ("tempering", 1, ()),
-            ("max_sweeps", 10, (None,)),
-            ("n_superpixels", 1, ("auto", None)),
-        ]:
-            value = getattr(self, name)
-            if value not in words and (
-                isinstance(value, bool) or not isinstance(value, Integral) or value < least
-            ):
-                allowed = " or ".join([f"a whole number from {least} up", *map(repr, words)])
-                raise InputError(f"{name} must be {allowed}, but got {value!r}.")
+        check_count("n_chains", self.n_chains, 1)
+        check_count("tempering", self.tempering, 1)
+        check_count("max_sweeps", self.max_sweeps, 10, None)
+        check_count("n_superpixels", self.n_superpixels, 1, "auto", None)
         if not isinstance(self.criterion, str) or self.criterion not in CRITERIA:
             raise InputError(f"criterion must be one of {', '.join(CRITERIA)}, but got {self.criterion!r}.")
         checkpoint = None if self.checkpoint is None else Path(self.checkpoint)
@@ -97,19 +96,22 @@ class SIREstimator(SIRResults, ABC):
         return Options(as_seed(self.random_state), *settings, checkpoint)
 
     def _superpixel_counts(self, prior: Prior, study: Study) -> list[int | None]:
-        """The counts to choose among, once they are known to be within the limits. No image is read."""
-        n_people, n_elements = len(study.y), int(study.images.included.sum())
+        """The counts to choose among; None is full resolution."""
         if not isinstance(self.n_superpixels, str):
-            counts = [self.n_superpixels]
-        elif isinstance(prior, ChoosesSuperpixels):
-            counts = prior.superpixel_counts(n_people, n_elements)
-        else:
-            counts = [prior.auto_superpixels(n_people, n_elements)]
-        check_size(prior, n_people, max(min(count or n_elements, n_elements) for count in counts))
-        return counts
+            return [self.n_superpixels]
+        shape = len(study.y), int(study.images.included.sum())
+        if isinstance(prior, ChoosesSuperpixels):
+            return prior.superpixel_counts(*shape)
+        return [prior.auto_superpixels(*shape)]
+
+    def _most_units(self, prior: Prior, study: Study) -> int:
+        """The most superpixels that the fit asks for, found without reading an image."""
+        n_elements = int(study.images.included.sum())
+        return max(min(count or n_elements, n_elements) for count in self._superpixel_counts(prior, study))
 
     def _choose(self, prior: Prior, study: Study, options: Options) -> tuple[Reduction, Choice]:
         """Fill in whatever was left to the data: the superpixels, and the prior's settings."""
+        check_size(prior, len(study.y), self._most_units(prior, study))
         reductions = study.reductions(self._superpixel_counts(prior, study))
         designs = [reduction.design for reduction in reductions]
         choice = search(prior, study.family, designs, self.criterion, options)

@@ -21,12 +21,14 @@ class ClusteringPrior(PartitionPrior):
     max_sweeps: ClassVar[int] = 3000
     count_factors: ClassVar[tuple[float, ...]] = (3.5, 8.0, 16.0)
     """The superpixel counts that are tried, per square root of the number of people."""
-    claim_cost: ClassVar[float] = 20.0
+    claim_cost: ClassVar[float] = 35.0
     """What a candidate pays in elpd for being sure of the sign over the whole space.
 
     A background that shares one coefficient soaks up the edges of true effects, and then all of it looks
     sure. That predicts about as well as leaving it undecided, so prediction alone cannot rule it out.
     """
+    cluster_cost: ClassVar[float] = 0.2
+    """What it pays for each cluster, so that the simpler of two equal candidates wins."""
 
     def superpixel_counts(self, n_people: int, n_elements: int) -> list[int | None]:
         counts = sorted(

@@ -38,6 +38,7 @@ class ChoosesSuperpixels(Protocol):
     """A prior that has the number of superpixels searched under "auto", and pays for what it claims."""
 
     claim_cost: ClassVar[float]
+    cluster_cost: ClassVar[float]
 
     def superpixel_counts(self, n_people: int, n_elements: int) -> list[int | None]:
         """The counts to try; None is full resolution."""
@@ -51,6 +52,15 @@ class Choice(NamedTuple):
     table: pd.DataFrame | None
 
 
+class Leg(NamedTuple):
+    """What one chain brings back from one round."""
+
+    state: Arrays
+    log_likelihood: np.ndarray  # (T, people scored)
+    claimed: float  # the share of the area whose sign is sure
+    n_clusters: float
+
+
 @dataclass
 class Trial:
     """One candidate on one layout of superpixels, and how far it got."""
@@ -61,11 +71,13 @@ class Trial:
     sweeps: int = 0
     elpd: np.ndarray = field(default_factory=lambda: np.zeros(1))
     claimed: float = 0.0
+    n_clusters: float = 0.0
 
     @property
     def score(self) -> float:
-        cost = self.prior.claim_cost if isinstance(self.prior, ChoosesSuperpixels) else 0.0
-        total = float(self.elpd.sum()) - cost * self.claimed
+        total = float(self.elpd.sum())
+        if isinstance(self.prior, ChoosesSuperpixels):
+            total -= self.prior.claim_cost * self.claimed + self.prior.cluster_cost * self.n_clusters
         return total if np.isfinite(total) else -np.inf
 
 
@@ -82,17 +94,15 @@ def _rows(design: Design, rows: np.ndarray) -> Design:
 
 def _extend(
     prior: Prior, family: Family, seen: Design, scored: Design, warmup: int, state: Arrays, sweeps: range
-) -> tuple[Arrays, np.ndarray, float]:
-    """Advance a chain on `seen`.
-
-    Returns its state, the (T, people) log likelihood of `scored`, and the share of area with a sure sign.
-    """
+) -> Leg:
+    """Advance a chain on the people `seen`, and score it on those `scored`."""
     model = Model(prior.prepare(seen), family, seen.outcome, warmup)
     state, draws = advance(model, state, sweeps, max(1, sweeps.stop // 2 // SCORED_DRAWS))
     predictor = draws["coef"] @ scored.images + draws["fixed"] @ scored.fixed.T
     sure = np.maximum((draws["coef"] > 0).mean(axis=0), (draws["coef"] < 0).mean(axis=0)) >= SURE
     claimed = float(np.average(sure, weights=seen.areas))
-    return state, family.log_likelihood(scored.outcome, predictor, draws), claimed
+    n_clusters = float(draws["labels"].max(axis=1).mean() + 1)
+    return Leg(state, family.log_likelihood(scored.outcome, predictor, draws), claimed, n_clusters)
 
 
 @dataclass(frozen=True)
@@ -133,11 +143,11 @@ class Contest:
         """Take trials to `stop` sweeps and score them. Yields how many sweeps each one has added."""
         trials = sorted(trials, key=lambda trial: trial.layout)
         results = parallel(self._tasks(trials, stop))
-        for index, chains in enumerate(iter(lambda: list(islice(results, N_CHAINS)), [])):
+        for index, legs in enumerate(iter(lambda: list(islice(results, N_CHAINS)), [])):
             trial, added = trials[index], stop - trials[index].sweeps
-            states, log_likelihoods, claims = map(list, zip(*chains, strict=True))
-            trial.states, trial.sweeps = states, stop
-            trial.elpd, trial.claimed = self._elpd(log_likelihoods), float(np.mean(claims))
+            trial.states, trial.sweeps = [leg.state for leg in legs], stop
+            trial.elpd = self._elpd([leg.log_likelihood for leg in legs])
+            trial.claimed, trial.n_clusters = np.mean([(leg.claimed, leg.n_clusters) for leg in legs], axis=0)
             yield N_CHAINS * added
 
 
@@ -160,7 +170,8 @@ def _table(prior: Prior, ranked: list[Trial], contest: Contest) -> pd.DataFrame:
             | {name: filled[name] if np.isscalar(filled[name]) else str(filled[name]) for name in names}
             | {"criterion": contest.criterion, "sweeps": trial.sweeps, "elpd": trial.elpd.sum()}
             | {"difference": gaps.sum(), "difference_se": gaps.std() * np.sqrt(len(gaps))}
-            | {"claimed": trial.claimed, "score": trial.score, "chosen": trial is ranked[0]}
+            | {"claimed": trial.claimed, "n_clusters": trial.n_clusters}
+            | {"score": trial.score, "chosen": trial is ranked[0]}
         )
     return pd.DataFrame(rows)
 
