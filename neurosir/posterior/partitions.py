@@ -113,14 +113,13 @@ def minimum_vi(draws: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def numbered(labels: np.ndarray, null: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Number clusters from 1 by falling size, with 0 for the null cluster if there is one.
+    """Number clusters from 1 by falling size, with 0 for all that are more likely null than not.
 
-    That is the largest cluster whose units' probability of being `null` (U,) averages over a half.
+    `null` (U,) is each unit's probability of being null.
     """
     labels = _by_size(labels, weights)
-    mostly_null = np.flatnonzero(np.bincount(labels, weights * (null - 0.5)) > 0)
-    background = mostly_null[0] if len(mostly_null) else labels.max() + 1
-    return np.where(labels == background, 0, labels + (labels < background)).astype(np.int32)
+    live = np.bincount(labels, weights * (null - 0.5)) <= 0
+    return (np.cumsum(live) * live).astype(np.int32)[labels]
 
 
 @dataclass(frozen=True, eq=False)

@@ -88,16 +88,25 @@ class _Statistics:
         self.least: np.ndarray = np.array(np.inf)
         self.most: np.ndarray = np.array(-np.inf)
 
+    def _log_likelihood(self, y: np.ndarray, predictor: np.ndarray) -> np.ndarray:
+        family, parameters = self.posterior.family, self.posterior.pooled
+        if y.ndim == 1 or not isinstance(family, Ordinal):
+            return family.log_likelihood(y, predictor, parameters)
+        # An ordinal family takes one level for each person, not one for each draw and person.
+        levels = (np.full(y.shape[1], level) for level in range(family.n_levels))
+        return np.sum([(y == x) * family.log_likelihood(x, predictor, parameters) for x in levels], axis=0)
+
     def add(self, y: np.ndarray, predictor: np.ndarray) -> None:
-        log_likelihood = self.posterior.family.log_likelihood(y, predictor, self.posterior.pooled)
+        """Count in the outcomes (n,) or (T, n) of people with these (T, n) linear predictors."""
         offsets = y - self.origin
-        terms = [log_likelihood, offsets, offsets**2, offsets**2 * offsets]
+        terms = [self._log_likelihood(y, predictor), offsets, offsets**2, offsets**2 * offsets]
         terms += [y == code for code in self.shares.values()]
         self.sums = self.sums + np.array(np.broadcast_arrays(*(term.sum(axis=-1) for term in terms)))
         self.least, self.most = np.minimum(self.least, y.min(axis=-1)), np.maximum(self.most, y.max(axis=-1))
         self.count += predictor.shape[1]
 
     def values(self) -> dict[str, np.ndarray]:
+        """(T,) each statistic."""
         log_likelihood, first, second, third, *shares = self.sums / self.count
         found = dict(zip(self.shares, shares, strict=True)) | {"log loss": -log_likelihood}
         if isinstance(self.posterior.family, Ordinal):

@@ -39,7 +39,7 @@ def take_apart(posterior: Posterior) -> tuple[dict[str, Variables], dict[str, An
     """The groups of arrays, and the settings that JSON can hold."""
     arrays, space = space_to_arrays(posterior.space)
     groups = draw_groups(posterior)
-    groups["space"] = {name: (tuple(f"n{size}" for size in x.shape), x) for name, x in arrays.items()}
+    groups["space"] = {name: (tuple(f"{name}_{k}" for k in range(x.ndim)), x) for name, x in arrays.items()}
     groups["model"] = {
         "superpixels": (("element",), posterior.superpixels.labels),
         "unit_means": (("superpixel",), posterior.unit_means),
