@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import typer
+from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
 
 from .. import formats
-from ..cohort import Cohort
+from ..cohort import Cohort, CovariateEncoder
 from ..comparison import compare
 from ..errors import InputError
+from ..posterior.association import association_map
 from ..report import people
 from ..report.facts import Facts
 from ..report.findings import finding
@@ -50,13 +52,14 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         }
         model, y, choice = choose(cohort, job.model, **settings)
         say(choice)
-        # First, because it refuses impossible folds before anything is sampled.
+        # These two come first, so that what they refuse is refused before anything is sampled.
+        association = _association(model, cohort, y)
         validation = job.folds and _validate(model, cohort, y, job.folds)
         model.fit(cohort, y)
         if model.interrupted_:
             warn("Writing the results so far. Press Ctrl-C again to stop without them.", "Interrupted")
         others, status = _other_fits(model, cohort, y, other_priors(job.model))
-    facts = replace(Facts.gather(model, cohort, y), truth=truth)
+    facts = replace(Facts.gather(model, cohort, y, association=association), truth=truth)
     named = people.named(people.left_out(cohort), cohort.outliers) if job.look.list_ids else None
     subject = Subject(model, facts, style, validation, named, others)
     with formats.atomic_directory(running.out, overwrite=running.overwrite) as folder:
@@ -70,6 +73,12 @@ def _checkpoint(out: Path) -> Path | None:
     """A file beside the result folder, where that can be written."""
     folder = out.resolve()
     return folder.with_name(f"{folder.name}.checkpoint") if os.access(folder.parent, os.W_OK) else None
+
+
+def _association(model: Any, cohort: Cohort, y: pd.Series) -> np.ndarray:
+    encoder = CovariateEncoder.fit(cohort.covariates, len(cohort), site=cohort.site)
+    coded = y.map(model.levels.index) if is_classifier(model) else y
+    return association_map(cohort.images, coded, encoder.transform(cohort.covariates, len(cohort)))
 
 
 def _validate(model: Any, cohort: Cohort, y: pd.Series, folds: Folds) -> Validation:
@@ -131,3 +140,5 @@ def _conclude(subject: Subject, out: Path, say: Say) -> None:
     say(f"Wrote {out}. Open {out / files.REPORT}.")
     for heading, text in doubts(subject):
         warn(f"{heading} {text}")
+    if subject.model.interrupted_ and subject.model.checkpoint:
+        say(f"The same command with --overwrite goes on from {subject.model.checkpoint}.")

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from neurosir import formats
 from neurosir.errors import InputError
 from neurosir.plotting.panels import Panel, Picture
 from neurosir.plotting.style import number_text
@@ -61,12 +62,21 @@ def _levels(
     return sorted(chosen)
 
 
+def _anatomy(background: Any) -> Any:
+    import nibabel
+
+    maps = formats.read_maps(background)
+    if maps.affine is None or maps.values.ndim != 4 or len(maps.values) != 1:
+        raise InputError(f"background must be one 3-D image, but holds maps of shape {maps.values.shape}")
+    return nibabel.Nifti1Image(maps.values[0], maps.affine)
+
+
 def volume_panels(
     volume: Volume, focus: np.ndarray, views: Sequence[str | Cut] | None, background: Any
 ) -> list[Panel]:
     """Cut a volume through the clusters of `focus`, (p,) bool, with the left on the left."""
     import nibabel
-    from nilearn.image import load_img, resample_img
+    from nilearn.image import resample_img
 
     world = nibabel.affines.apply_affine(volume.affine, np.argwhere(volume.mask))
     reach = np.abs(volume.affine[:3, :3]).sum(axis=1)
@@ -77,9 +87,7 @@ def volume_panels(
     # Padding lets the resampling reach the outer half of the outermost voxels.
     shift = nibabel.affines.from_matvec(np.eye(3), [-1, -1, -1])
     image = nibabel.Nifti1Image(np.pad(numbers, 1), volume.affine @ shift)
-    anatomy = None if background is None else load_img(background)
-    if anatomy is not None and anatomy.ndim != 3:
-        raise InputError(f"background must be one 3-D image, but has shape {anatomy.shape}")
+    anatomy = None if background is None else _anatomy(background)
     brightest = 1.0 if anatomy is None else float(np.nanpercentile(anatomy.get_fdata(), 99.5)) or 1.0
     margin = reach if anatomy is None else reach + 12
     low, high = world.min(axis=0) - margin, world.max(axis=0) + margin

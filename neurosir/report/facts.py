@@ -51,8 +51,10 @@ class Facts:
     replicates: np.ndarray | None = None
 
     @classmethod
-    def gather(cls, model: Any, X: Any, y: Any = None, covariates: Any = None) -> "Facts":
-        """The facts of the study that `model` was fitted to."""
+    def gather(
+        cls, model: Any, X: Any, y: Any = None, covariates: Any = None, association: Any = None
+    ) -> "Facts":
+        """The facts of the study that `model` was fitted to. A known `association` spares a pass."""
         cohort = X if isinstance(X, Cohort) else None
         y = cohort.outcome if y is None and cohort is not None else y
         images, own, observed = model._known_people(X, y, covariates)
@@ -65,6 +67,8 @@ class Facts:
         levels = [cell_text(level) for level in getattr(model, "levels_", [])]
         outcome = pd.Series(np.array(levels)[observed] if levels else observed, name=name or "outcome")
         replicates = model.sample_predictions(X, covariates, n_draws=REPLICATES)
+        if association is None:
+            association = model.association_map(X, y, covariates)
         return cls(
             outcome=None if name is None else str(name),
             characteristics=people.characteristics(outcome, _typed(own, len(images), model), levels),
@@ -72,7 +76,7 @@ class Facts:
             notes=[] if cohort is None else people.notes(cohort),
             n_people=len(set(images.ids)) if images.ids else None,
             check=model.predictive_check(X, y, covariates).to_dict("list"),
-            association=model.association_map(X, y, covariates).astype(np.float32),
+            association=association.astype(np.float32),
             observed=np.sort(observed),
             replicates=np.sort(_places(replicates, model.levels_) if levels else replicates),
         )

@@ -63,7 +63,7 @@ def _regions(subject: Subject) -> list[str]:
     return lines
 
 
-def _towards(words: Wording, sign: int) -> str:
+def _towards(words: Wording, sign: float) -> str:
     """Of levels, the last is named whatever the sign, since it is usually the diagnosis."""
     if words.levels:
         return f"{'higher' if sign > 0 else 'lower'} values point to {words.levels[-1]}"
@@ -79,10 +79,11 @@ def _elements(subject: Subject) -> str:
             f"area can have a sure effect while none of its {many} does."
         )
     share = areas[signs != 0].sum() / areas[subject.used].sum()
-    sides = [f"{(signs == sign).sum():,} towards {subject.words.points_to(sign)}" for sign in (1, -1)]
+    counts = {sign: (signs == sign).sum() for sign in (1, -1)}
+    sides = [f"at {count:,}, {_towards(subject.words, sign)}" for sign, count in counts.items() if count]
     return (
         f"A posterior inclusion probability (PIP) of {THRESHOLD} is reached at {(signs != 0).sum():,} of "
-        f"{subject.used.sum():,} {many} ({percent(share)} of the image): {joined(sides)}."
+        f"{subject.used.sum():,} {many} ({percent(share)} of the image): {'; '.join(sides)}."
     )
 
 
@@ -94,7 +95,7 @@ def _coarser(subject: Subject) -> str:
     sure = [row for table in tables for row in table[table["pip"] >= THRESHOLD].itertuples()]
     if sure:
         named = [
-            f"{_name(row)} (towards {subject.words.points_to(row.mean)}, PIP {probability(row.pip)})"
+            f"{_name(row)} ({_towards(subject.words, row.mean)}; PIP {probability(row.pip)})"
             for row in sorted(sure, key=lambda row: -row.pip)[:LISTED_REGIONS]
         ]
         return f"Summed over larger areas, the effect reaches PIP {THRESHOLD} in {joined(named)}."
@@ -109,11 +110,10 @@ def _coarser(subject: Subject) -> str:
 
 
 def _name(row: Any) -> str:
-    place = where(row.side, row.measure)
-    place = place[:1].lower() + place[1:] if row.side else place
-    return " ".join(
-        filter(None, ["the whole", place, "image"] if row.label == "whole" else [place, row.label])
-    )
+    place = " ".join(filter(None, [where(row.side, "").lower(), row.measure]))
+    if row.label == "whole":
+        return f"the whole {place} map" if place else "the whole image"
+    return f"{place} {row.label}".strip()
 
 
 def _prediction(subject: Subject) -> str:

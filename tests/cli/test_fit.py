@@ -1,0 +1,160 @@
+from pathlib import Path
+
+import nibabel
+import numpy as np
+import pandas as pd
+import pytest
+
+import neurosir as ns
+from neurosir import formats
+from neurosir.estimators.base import SIREstimator
+from neurosir.sampling import run as sampling
+from tests.cli.conftest import QUICK, run
+
+pytestmark = pytest.mark.usefixtures("undrawn")
+
+
+def read_map(name):
+    return formats.read_maps(f"out/{name}").values[0]
+
+
+def test_maps_are_the_models_effects_side_by_side(study):
+    study.table.loc[3, "age"] = None
+    study.save()
+    result = study.fit("--levels", "CN,AD", "--covariates", "age", "--covariates", "sex", "--drop-missing")
+    assert result.exit_code == 0
+    assert "binary (probit): CN (20) < AD (19); a positive effect points to AD" in result.stdout
+    assert result.stderr.count("did not converge") == 1
+    model = ns.load("out/model.nc")
+    low, high = model.coef_interval().T / model.space.areas
+    for name, values in {
+        "coef": model.effect_,
+        "pip": model.pip_,
+        "coef-low": low,
+        "coef-high": high,
+    }.items():
+        written = np.concatenate([read_map(f"hemi-{hemi}_{name}.shape.gii") for hemi in "LR"])
+        np.testing.assert_allclose(written, values, rtol=1e-5)
+    assert read_map("hemi-L_association.shape.gii")[:10].mean() < -1.5
+    assert formats.read_structure("out/hemi-R_coef.shape.gii") == "ThalamusR"
+    assert list(pd.read_table("out/covariates.tsv")["name"]) == ["age", "sex[M]"]
+    assert pd.read_table("out/excluded.tsv").to_numpy().tolist() == [["sub-03", "missing age"]]
+    assert "sign" in pd.read_table("out/regions.tsv")
+    assert b"sub-0" not in Path("out/model.nc").read_bytes()
+
+
+def test_a_rerun_is_the_same_whatever_the_jobs_and_keeps_the_users_files(study):
+    study.fit()
+    first = read_map("hemi-L_coef.shape.gii")
+    Path("out/notes.txt").write_text("mine")
+    assert study.fit("--overwrite", "--jobs", 2, "--quiet").stdout == ""
+    np.testing.assert_array_equal(read_map("hemi-L_coef.shape.gii"), first)
+    study.fit("--overwrite", "--seed", 1)
+    assert (read_map("hemi-L_coef.shape.gii") != first).any()
+    assert Path("out/notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("words", "said", "settings"),
+    [
+        ([], "To turn that round, give --levels CN,AD", {"levels": ["AD", "CN"], "family": "probit"}),
+        (["--outcome", "coded"], "binary (probit): 1 (20) < 2 (20)", {"levels": ["1", "2"]}),
+        (["--outcome", "coded", "--family", "gaussian"], "as a number", {"family": "gaussian"}),
+        (["--outcome", "stage", "--levels", "CN,MCI,AD", "--family", "logit"], "ordinal (logit)", {}),
+        (["--outcome", "age", "--family", "negative-binomial"], "(negative-binomial)", {}),
+        (
+            ["--outcome", "score", "--superpixels", "none", "--tempering", 2, "--prior", "TLoHo"],
+            "as a number (gaussian)",
+            {"n_superpixels": None, "tempering": 2, "prior": "tloho", "random_state": 0, "n_chains": 2},
+        ),
+    ],
+)
+def test_the_estimator_follows_the_outcome_and_is_said(study, monkeypatch, words, said, settings):
+    seen = {}
+
+    def note(self, X, y):
+        seen.update(self.get_params(deep=False))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(SIREstimator, "fit", note)
+    result = study.fit(*words)
+    assert said in result.stdout
+    assert {name: seen[name] for name in settings} == settings
+    assert seen["checkpoint"] == Path("out.checkpoint").resolve()
+    assert result.exit_code == 130
+    assert not Path("out").exists()
+
+
+def test_ctrl_c_writes_the_results_so_far(study, monkeypatch):
+    def interrupt(self, *args):
+        raise KeyboardInterrupt
+
+    extended = sampling.Run.extended
+
+    def once(self, *args):
+        monkeypatch.setattr(sampling.Run, "extended", interrupt)
+        return extended(self, *args)
+
+    monkeypatch.setattr(sampling.Run, "extended", once)
+    monkeypatch.setattr("neurosir.sampling.convergence.MIN_ESS", 10**6)
+    result = study.fit("--max-sweeps", 5000, "--sensitivity", "ising")
+    assert result.exit_code == 130
+    assert "The fit was interrupted" in result.stderr
+    assert ns.load("out/model.nc").interrupted_
+    assert not Path("out/priors").exists()
+    assert "goes on from" in result.stdout
+    assert Path("out.checkpoint").exists()
+
+
+def test_a_failure_while_writing_leaves_nothing(study, monkeypatch):
+    def full(folder, subject):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("neurosir.cli.folder.write_report_files", full)
+    result = study.fit()
+    assert (result.exit_code, "No space left" in result.stderr) == (1, True)
+    assert not list(Path().glob("out")) + list(Path().glob(".neurosir*"))
+
+
+def test_a_grid_keeps_its_shape_and_marks_what_was_left_out(study):
+    values = study.values.copy()
+    values[:, 13] = np.nan
+    images = [*study.stack("all", values), "--stack-ids", "ids.txt", "--grid", "6x10", "--wrap", 1]
+    assert run("fit", "people.csv", *images, "--outcome", "score", "--out", "out", *QUICK).exit_code == 0
+    model = ns.load("out/model.nc")
+    assert model.space.wrap == (1,)
+    np.testing.assert_allclose(np.load("out/coef.npy"), model.effect_.reshape(6, 10), rtol=1e-6)
+    assert np.argwhere(np.load("out/included.npy") == 0).tolist() == [[1, 3]]
+
+
+def test_a_volume_comes_back_on_the_masks_grid(study):
+    affine, mask = np.diag([-2.0, 2, 3, 1]), np.ones((3, 4, 5), np.uint8)
+    mask[0, 0] = 0
+    nibabel.save(nibabel.Nifti1Image(mask, affine), "mask.nii")
+    for who, values in zip(study.table["participant_id"], study.values, strict=True):
+        nibabel.save(nibabel.Nifti1Image(values.reshape(mask.shape), affine), f"{who}.nii")
+    words = [
+        "fit",
+        "people.csv",
+        "--images",
+        "{participant_id}.nii",
+        "--mask",
+        "mask.nii",
+        "--outcome",
+        "score",
+    ]
+    result = run(*words, "--out", "out", *QUICK, "--background", "absent.nii")
+    assert (result.exit_code, "absent.nii" in result.stderr) == (1, True)
+    assert run(*words, "--out", "out", *QUICK).exit_code == 0
+    image = nibabel.load("out/coef.nii.gz")
+    np.testing.assert_array_equal(image.affine, affine)
+    np.testing.assert_allclose(image.get_fdata()[mask > 0], ns.load("out/model.nc").effect_, rtol=1e-6)
+    assert not image.get_fdata()[0, 0].any()
+
+
+def test_a_cortex_label_and_one_side(study):
+    formats.write_labels("lh.cortex.label.gii", (np.arange(30) >= 6).astype(int), {1: "cortex"})
+    assert study.fit("--hemis", "left", "--cortex", "{fs_hemi}.cortex.label.gii").exit_code == 0
+    coef = read_map("coef.shape.gii")
+    assert not coef[:6].any()
+    assert coef[6:].all()

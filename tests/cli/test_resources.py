@@ -1,0 +1,41 @@
+import socket
+
+import numpy as np
+import pytest
+
+import neurosir as ns
+from neurosir.cli import resources
+from neurosir.cli.options import Running
+
+
+@pytest.mark.parametrize(
+    ("slurm", "asked", "expected"),
+    [("", None, 8), ("3", None, 3), ("64", None, 8), ("3", 2, 2), ("3", 16, 3)],
+)
+def test_no_more_cores_than_were_given(monkeypatch, slurm, asked, expected):
+    monkeypatch.setattr(resources.joblib, "cpu_count", lambda: 8)
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", slurm)
+    with resources.workers(Running(out="out", jobs=asked), print) as n_jobs:
+        assert n_jobs == expected
+
+
+def test_a_silent_scheduler_is_an_error(study, monkeypatch, unsampled):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(resources, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
+        result = study.fit("--scheduler", address)
+    assert result.exit_code == 1
+    assert f"No Dask scheduler answers at {address}" in result.stderr
+
+
+def test_a_cluster_gives_the_result_of_one_machine(study, undrawn):
+    distributed = pytest.importorskip("distributed")
+    study.fit("--out", "local")
+    settings = {"n_workers": 1, "threads_per_worker": 2, "processes": False, "dashboard_address": None}
+    with distributed.LocalCluster(protocol="tcp", host="127.0.0.1", **settings) as cluster:
+        result = study.fit("--scheduler", cluster.scheduler_address, "--jobs", 2)
+        assert cluster.scheduler.n_tasks > 0
+    assert "1 worker(s)" in result.stdout
+    np.testing.assert_array_equal(ns.load("out/model.nc").effect_, ns.load("local/model.nc").effect_)
