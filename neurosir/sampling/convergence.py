@@ -6,6 +6,7 @@ These are ArviZ's statistics, computed for thousands of units at once, because a
 from dataclasses import dataclass
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy import fft, special
 
 MAX_RHAT = 1.05
@@ -30,7 +31,7 @@ def _normal_scores(values: np.ndarray) -> np.ndarray:
 
 def _diagnose(halves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     size, n_halves, length = halves.shape
-    scores = _normal_scores(halves.reshape(size, -1)).reshape(halves.shape)
+    scores = _normal_scores(np.ascontiguousarray(halves).reshape(size, -1)).reshape(halves.shape)
     means = scores.mean(axis=2, keepdims=True)
     padded = fft.next_fast_len(2 * length, real=True)
     spectra = fft.rfft(scores - means, padded)
@@ -48,14 +49,15 @@ def _diagnose(halves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.sqrt(total / np.maximum(within, 1e-12))[:, 0], ess
 
 
-def diagnose(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def diagnose(draws: np.ndarray, n_jobs: int | None = None) -> tuple[np.ndarray, np.ndarray]:
     """R-hat and bulk ESS, (k,) each, of draws (chains, draws, k). A constant counts as converged."""
     n_chains, length, size = draws.shape
     half = length // 2
     if half < 2:
         return np.full(size, np.inf), np.zeros(size)
     halves = draws[:, length - 2 * half :].reshape(2 * n_chains, half, size).transpose(2, 0, 1)
-    blocks = [_diagnose(np.ascontiguousarray(halves[start : start + 128])) for start in range(0, size, 128)]
+    tasks = (delayed(_diagnose)(halves[start : start + 128]) for start in range(0, size, 128))
+    blocks = Parallel(n_jobs if size > 512 else 1, require="sharedmem")(tasks)
     return np.concatenate([rhat for rhat, _ in blocks]), np.concatenate([ess for _, ess in blocks])
 
 
@@ -69,8 +71,8 @@ class Convergence:
     covariate_ess: np.ndarray
 
     @classmethod
-    def of(cls, coef: np.ndarray, fixed: np.ndarray) -> "Convergence":
-        return cls(*diagnose(coef), *diagnose(fixed))
+    def of(cls, coef: np.ndarray, fixed: np.ndarray, n_jobs: int | None = None) -> "Convergence":
+        return cls(*diagnose(coef, n_jobs), *diagnose(fixed))
 
     @property
     def shortfall(self) -> float:

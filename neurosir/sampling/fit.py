@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from joblib import parallel_config
 
 from ..errors import InputError
 from ..families import Family
 from ..priors import Prior
 from ..priors.design import Design
 from .chain import Model
+from .checkpoint import Checkpoint, fingerprint
 from .progress import progress_bar
 from .run import Run, run_chains
 
@@ -37,11 +39,24 @@ def sample(prior: Prior, family: Family, design: Design, options: Options) -> Ru
             f"Parallel tempering needs the gaussian family, and cannot combine with {family.name}."
         )
     max_sweeps = options.max_sweeps or prior.max_sweeps
+    warmup = min(prior.warmup, max_sweeps // 2)
+    stride = int(np.clip(STRIDE_WORK / design.units.size / options.tempering, 25, 500))
+    settings = (prior, family, options.seed, options.n_chains, options.tempering, max_sweeps)
+    checkpoint = options.checkpoint and Checkpoint(options.checkpoint, fingerprint(design, *settings))
     with progress_bar(f"{prior.name} prior", options.verbose > 0) as show:
-        warmup = min(prior.warmup, max_sweeps // 2)
-        model = Model(prior.prepare(design), family, design.outcome, warmup, options.tempering)
+
+        def report(run: Run) -> None:
+            show(run)
+            if checkpoint:
+                checkpoint.update(run)
+
+        with parallel_config("threading", n_jobs=options.n_jobs):  # for a prior's own set-up
+            model = Model(prior.prepare(design), family, design.outcome, warmup, options.tempering)
         run = Run.begin(model, np.random.SeedSequence(options.seed), options.n_chains)
-        stride = int(np.clip(STRIDE_WORK / design.units.size / options.tempering, 25, 500))
-        return run_chains(
-            model, run, max_sweeps=max_sweeps, stride=stride, n_jobs=options.n_jobs, report=show
+        run = checkpoint.resume(run) if checkpoint else run
+        run = run_chains(
+            model, run, max_sweeps=max_sweeps, stride=stride, n_jobs=options.n_jobs, report=report
         )
+    if checkpoint:
+        checkpoint.close(run)
+    return run

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
 
 from ..priors.base import Arrays
 from .chain import Model, advance, seed_state
@@ -46,8 +48,8 @@ class Run:
             [state for state, _ in results], self.next_check, sweeps, self.thin, draws, self.convergence
         )
 
-    def check(self) -> Convergence:
-        self.convergence = Convergence.of(self.draws["coef"], self.draws["fixed"])
+    def check(self, n_jobs: int | None = None) -> Convergence:
+        self.convergence = Convergence.of(self.draws["coef"], self.draws["fixed"], n_jobs)
         return self.convergence
 
     def plan(self, shortfall: float, warmup: int, limit: int) -> None:
@@ -62,6 +64,22 @@ class Run:
         self.draws = {name: values[:, keep] for name, values in self.draws.items()}
 
 
+def _strides(start: int, stop: int, stride: int) -> list[range]:
+    """Sweeps up to `stop` in stretches that end on multiples of `stride`, wherever they began."""
+    ends = [start, *range((start // stride + 1) * stride, stop, stride), stop]
+    return [range(first, last) for first, last in pairwise(ends)]
+
+
+def _advance_through(
+    model: Model, state: Arrays, strides: list[range], thin: int
+) -> list[tuple[Arrays, Arrays]]:
+    results = []
+    for sweeps in strides:
+        state, draws = advance(model, state, sweeps, thin)
+        results.append((state, draws))
+    return results
+
+
 def run_chains(
     model: Model,
     run: Run,
@@ -71,28 +89,35 @@ def run_chains(
     n_jobs: int | None = None,
     report: Callable[[Run], Any] = lambda run: None,
 ) -> Run:
-    """Advance the chains, `stride` sweeps at most at a time, until they converge or reach `max_sweeps`.
+    """Advance the chains until they converge or reach `max_sweeps`, as joblib tasks.
 
-    `report` sees the run after each stride. Ctrl-C returns the run so far, if it has any draws.
+    Threads come back after each `stride` of sweeps, and `report` then sees the run. Other workers must be
+    sent the model with each task, so they go on to the next check. The draws are the same either way.
+    Ctrl-C returns the run so far, if it has any draws.
     """
+    local = getattr(get_active_backend(prefer="threads")[0], "supports_sharedmem", False)
     try:
-        with Parallel(n_jobs=n_jobs, prefer="threads", batch_size=1, pre_dispatch="all") as parallel:
-            while run.sweeps < max_sweeps and not (run.convergence and run.convergence.converged):
-                left = min(run.next_check, max_sweeps) - run.sweeps
-                sweeps = range(run.sweeps, run.sweeps + math.ceil(left / math.ceil(left / stride)))
-                results = parallel(delayed(advance)(model, state, sweeps, run.thin) for state in run.states)
-                extended = run.extended(results, sweeps.stop)
+        with Parallel(n_jobs, prefer="threads", batch_size=1, pre_dispatch="all") as parallel:
+            while run.sweeps < (stop := min(run.next_check, max_sweeps)):
+                strides = _strides(run.sweeps, stop, stride)[: 1 if local else None]
+                chains = parallel(
+                    delayed(_advance_through)(model, state, strides, run.thin) for state in run.states
+                )
+                ahead = run
+                for sweeps, *results in zip(strides, *chains, strict=True):
+                    ahead = ahead.extended(results, sweeps.stop)
                 if (
-                    len(sweeps) == left
-                    and not (found := extended.check()).converged
-                    and sweeps.stop < max_sweeps
+                    ahead.sweeps == stop
+                    and not (found := ahead.check(n_jobs)).converged
+                    and stop < max_sweeps
                 ):
-                    extended.plan(found.shortfall, model.warmup, max_sweeps)
-                run = extended
+                    ahead.plan(found.shortfall, model.warmup, max_sweeps)
+                run = ahead
                 report(run)
     except KeyboardInterrupt:
         if not run.draws:
             raise
-        run.interrupted = True
+        run.interrupted, run.convergence = True, None
+    if run.convergence is None:
         run.check()
     return run

@@ -1,0 +1,78 @@
+"""Keeping a run's state on disk, so that a killed fit resumes to the same result."""
+
+import hashlib
+import time
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from .. import __version__
+from ..errors import InputError
+from ..formats import atomic_file
+from ..priors.design import Design
+from .run import Run
+
+SECONDS_BETWEEN_WRITES = 15.0
+COUNTERS = ("next_check", "sweeps", "thin")
+
+
+def fingerprint(design: Design, *settings: object) -> str:
+    """A hash of all that determines a run; the settings count by their `repr`."""
+    digest = hashlib.sha256(repr((__version__, *settings)).encode())
+    graph = design.graph
+    for array in (design.images, design.fixed, design.outcome, graph.indices, graph.weights, graph.areas):
+        digest.update(np.ascontiguousarray(array))
+    return digest.hexdigest()
+
+
+@dataclass
+class Checkpoint:
+    """A file of plain arrays that holds one run, which is known by its fingerprint."""
+
+    path: Path
+    fingerprint: str
+    written: float = field(default_factory=time.monotonic)
+
+    def resume(self, fresh: Run) -> Run:
+        """The stored run. If there is none, store the fresh one, which shows early that writing works."""
+        if not self.path.exists():
+            self.write(fresh)
+            return fresh
+        try:
+            with np.load(self.path, allow_pickle=False) as stored:
+                if stored["fingerprint"].item() == self.fingerprint:
+                    return self._parse(dict(stored), len(fresh.states))
+            cause = "belongs to a fit with other data, settings or seed"
+        except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
+            cause = "is damaged, or is not a checkpoint"
+        raise InputError(f"The checkpoint {self.path} {cause}. Delete it to start afresh.")
+
+    @staticmethod
+    def _parse(arrays: dict[str, np.ndarray], n_chains: int) -> Run:
+        def group(prefix: str) -> dict[str, np.ndarray]:
+            return {name.removeprefix(prefix): x for name, x in arrays.items() if name.startswith(prefix)}
+
+        next_check, sweeps, thin = (int(arrays[name]) for name in COUNTERS)
+        return Run([group(f"chain{k}:") for k in range(n_chains)], next_check, sweeps, thin, group("draws:"))
+
+    def write(self, run: Run) -> None:
+        arrays = {f"chain{k}:{name}": x for k, state in enumerate(run.states) for name, x in state.items()}
+        arrays |= {f"draws:{name}": values for name, values in run.draws.items()}
+        arrays |= {name: np.array(getattr(run, name)) for name in COUNTERS}
+        with atomic_file(self.path, overwrite=True) as temporary, temporary.open("wb") as file:
+            np.savez(file, allow_pickle=False, fingerprint=self.fingerprint, **arrays)
+        self.written = time.monotonic()
+
+    def update(self, run: Run) -> None:
+        """Write the run if the last write is some time ago."""
+        if time.monotonic() - self.written >= SECONDS_BETWEEN_WRITES:
+            self.write(run)
+
+    def close(self, run: Run) -> None:
+        """Keep an interrupted run, so that it can go on; a finished one needs no checkpoint."""
+        if run.interrupted:
+            self.write(run)
+        else:
+            self.path.unlink(missing_ok=True)
