@@ -18,7 +18,8 @@ from .estimators.base import SIREstimator
 from .estimators.inputs import as_seed
 from .priors import Prior, as_prior
 from .validation import BASELINES, Validation
-from .validation.run import cross_validate, fit_record, quiet_convergence, with_options
+from .validation.fitting import fit_record
+from .validation.run import cross_validate, quiet_convergence, with_options
 from .validation.task import outcome_of
 
 THRESHOLD = 0.95

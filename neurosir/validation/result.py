@@ -52,7 +52,9 @@ class Validation:
     calibration : DataFrame
         model, level (the event is "this level or later"), and each bin's mean predicted, observed and count.
     fits : DataFrame
-        model, repeat, fold, the numbers of train and test rows, converged, rhat, ess, sweeps.
+        model, repeat, fold, the numbers of train and test rows, and sweeps. map_converged, rhat and ess
+        describe the map; noise is the share of the predictions' expected squared error that comes from the
+        chains' randomness; converged says that the map converged or that noise is at most 0.01.
     levels : tuple or None
         In the model's order; None for scores and counts.
     grouped_by : str or None
@@ -84,7 +86,7 @@ class Validation:
 
     @property
     def converged(self) -> bool:
-        """Whether the fit of every fold converged."""
+        """Whether the predictions of every fold converged."""
         return bool(self.fits["converged"].all())
 
     @property
@@ -109,7 +111,7 @@ class Validation:
         """How many of the folds' fits converged."""
         failed = self.fits[~self.fits["converged"]]
         if failed.empty:
-            return f"All {len(self.fits)} fits converged."
+            return f"The predictions of all {len(self.fits)} fits converged."
         whose = f" ({', '.join(failed['model'].unique())})" if self.fits["model"].nunique() > 1 else ""
         return (
             f"{len(failed)} of {len(self.fits)} fits{whose} stopped before they converged (R-hat up to "

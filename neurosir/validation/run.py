@@ -18,11 +18,12 @@ from ..estimators.base import SIREstimator
 from ..estimators.inputs import as_seed
 from . import tables
 from .baselines import BASELINES, predict_baselines
+from .fitting import fit_fold
 from .folds import Fold
 from .result import Validation
 from .task import Task
 
-REPEATS = 3
+REPEATS = 2
 
 
 def validate(
@@ -44,7 +45,7 @@ def validate(
     Parameters
     ----------
     model : SIRClassifier or SIRRegressor
-        It is left as it is; each fold fits a copy.
+        It is left as it is; each fold fits a copy, until its predictions or its map have converged.
     X, y, covariates, site
         As for `fit`. A Cohort brings its own outcome, covariates and site.
     folds, repeats : int
@@ -128,15 +129,6 @@ def quiet_convergence() -> Iterator[None]:
         yield
 
 
-def fit_record(model: SIREstimator) -> dict[str, Any]:
-    """How a fit went. One that Ctrl-C cut short stops the whole job."""
-    if model.interrupted_:
-        raise KeyboardInterrupt
-    found = model.posterior_.convergence
-    sweeps = model.posterior_.n_sweeps
-    return {"converged": bool(found.converged), "rhat": found.rhat, "ess": found.ess, "sweeps": sweeps}
-
-
 def _predict_fold(
     models: Mapping[str, SIREstimator], task: Task, fold: Fold, seed: int
 ) -> tuple[dict[str, np.ndarray], list[dict[str, Any]]]:
@@ -146,11 +138,11 @@ def _predict_fold(
     if task.levels:
         settings["levels"] = tuple(range(len(task.levels)))
     where = {"repeat": fold.repeat, "fold": fold.number, "train": len(fold.train), "test": len(fold.test)}
-    predicted, fits, new = {}, [], task.cohort[fold.test]
+    predicted, fits, known, new = {}, [], task.cohort[fold.train], task.cohort[fold.test]
     with threadpool_limits(1):
         for name, model in models.items():
-            fitted = clone(model).set_params(**settings).fit(task.cohort[fold.train], task.y[fold.train])
-            fits.append({"model": name} | where | fit_record(fitted))
+            fitted, record = fit_fold(clone(model).set_params(**settings), known, task.y[fold.train], new)
+            fits.append({"model": name} | where | record)
             predicted[name] = fitted.predict_proba(new) if task.levels else fitted.predict(new)
         return predicted | predict_baselines(task, fold, seed), fits
 

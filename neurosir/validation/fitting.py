@@ -1,0 +1,79 @@
+"""Fitting a fold for as long as its predictions need, which is often much less than its map would."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from ..cohort import Cohort
+from ..estimators.base import SIREstimator
+from ..families import Ordinal
+from ..posterior import Posterior
+from ..priors import Prior, as_prior
+from ..sampling.run import FIRST_DRAWS
+
+MOST_NOISE = 0.01
+"""The share of the predictions' expected squared error that may come from the chains' randomness."""
+FEWEST_CHAINS = 4
+"""With fewer, that share cannot be measured well enough to stop on."""
+GROWTH = 3
+
+
+def fit_record(model: SIREstimator) -> dict[str, Any]:
+    """How a fit went. One that Ctrl-C cut short stops the whole job."""
+    if model.interrupted_:
+        raise KeyboardInterrupt
+    found, sweeps = model.posterior_.convergence, model.posterior_.n_sweeps
+    return {"converged": bool(found.converged), "rhat": found.rhat, "ess": found.ess, "sweeps": sweeps}
+
+
+def fit_fold(
+    model: SIREstimator, X: Cohort, y: np.ndarray, new: Cohort
+) -> tuple[SIREstimator, dict[str, Any]]:
+    """A fitted copy of the model and its record, with longer chains until the predictions for `new` settle.
+
+    A model with a `max_sweeps` of its own is fitted once, as it would be outside a validation.
+    """
+    prior, model = as_prior(model.prior), clone(model)
+    shortest = prior.warmup + max(FIRST_DRAWS, prior.warmup)
+    measurable = model.n_chains >= FEWEST_CHAINS
+    for cap in _caps(prior, shortest) if measurable and model.max_sweeps is None else [model.max_sweeps]:
+        record = fit_record(model.set_params(max_sweeps=cap).fit(X, y))
+        noise = chain_noise(model.posterior_, new) if measurable and record["sweeps"] >= shortest else np.nan
+        record |= {"map_converged": record["converged"], "noise": noise}
+        record["converged"] |= bool(noise <= MOST_NOISE)
+        if record["converged"]:
+            break
+        if getattr(model, "search_", None) is not None:  # a longer run need not search again
+            model.set_params(prior=model.prior_, n_superpixels=model.posterior_.superpixels.size)
+    return model, record
+
+
+def _caps(prior: Prior, shortest: int) -> list[int | None]:
+    """Growing lengths of the chains, up to the prior's own cap."""
+    caps = (shortest * GROWTH**step for step in range(2))
+    return [*(cap for cap in caps if cap < prior.max_sweeps), prior.max_sweeps]
+
+
+def chain_noise(posterior: Posterior, new: Cohort) -> float:
+    """The Monte Carlo variance of the predictions, as a share of the squared error expected of them.
+
+    It is measured between chains, to catch ones that are stuck, and between their halves, to catch drift.
+    """
+    family, draws = posterior.family, posterior.pooled
+    linear = np.hstack(list(posterior.predictors(new.images, new.covariates)))
+    parameters = {name: values for name, values in draws.items() if name not in ("effect", "labels")}
+    halves = np.array(
+        [
+            family.mean(linear[rows], {name: values[rows] for name, values in parameters.items()})
+            for rows in np.array_split(np.arange(len(linear)), 2 * len(posterior.draws["baseline"]))
+        ]
+    )
+    variance = max(
+        means.var(axis=0, ddof=1).sum() / len(means) for means in (halves, (halves[::2] + halves[1::2]) / 2)
+    )
+    if isinstance(family, Ordinal):
+        error = np.sum(halves.mean(axis=0) * (1 - halves.mean(axis=0)))
+    else:
+        error = family.sample(linear, parameters, np.random.default_rng(0)).var(axis=0).sum()
+    return float(variance / max(error, np.finfo(float).tiny))
