@@ -137,7 +137,7 @@ def _exclude(slab: Slab, unit: int, n_fixed: int) -> None:
 
 
 @step
-def _rebuild(slab: Slab, field: IsingField, data: Products, prior: bool, rng: np.random.Generator) -> None:
+def _rebuild(slab: Slab, field: IsingField, data: Products, prior: Any, rng: np.random.Generator) -> None:
     """Compute V, m, R, the noise and, if `prior`, Q⁻¹ afresh for the columns in `members`."""
     now, n_fixed, count, solved = slab.now, data.now.n_fixed, slab.now.count, slab.work[1]
     now.count, now.rss, now.log_determinant = 0, data.now.heat * data.fit[-1], 0.0
@@ -186,12 +186,12 @@ def _scale_density(now: Any, data: Products) -> float:
 def _update_scale(slab: Slab, field: IsingField, data: Products, rng: np.random.Generator) -> None:
     """Metropolis on log t. Either way, it ends with a fresh draw of the noise."""
     now, scale = slab.now, slab.now.scale
-    before = _scale_density(now, data)
+    before, no = _scale_density(now, data), np.bool_(False)  # a literal would compile `_rebuild` again
     now.scale *= math.exp(2 * rng.standard_normal() / math.sqrt(1 + now.count - data.now.n_fixed))
-    _rebuild(slab, field, data, np.bool_(False), rng)
+    _rebuild(slab, field, data, no, rng)
     if not -rng.standard_exponential() < _scale_density(now, data) - before:
         now.scale = scale
-        _rebuild(slab, field, data, np.bool_(False), rng)
+        _rebuild(slab, field, data, no, rng)
 
 
 @kernel
