@@ -11,7 +11,7 @@ DEFAULT_SEED = 0
 
 
 def _option(panel: str, metavar: str | None, text: str, *names: str, **settings: Any) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel, **settings)
+    return typer.Option(*names, metavar=metavar or " ", help=text, rich_help_panel=panel, **settings)
 
 
 files, space, columns = (partial(_option, panel) for panel in ("People and images", "Space", "Columns"))
@@ -36,7 +36,7 @@ class People:
         Texts,
         files(
             "PATTERN",
-            "Each row's file, as in 'surf/{participant_id}_hemi-{hemi}.shape.gii'; a column of paths; "
+            "Each row's file, as in 'surf/{subject}_hemi-{hemi}.gii'; a column of paths; "
             "or a stack. Repeat it for several measures.",
         ),
     ] = None

@@ -1,5 +1,6 @@
 """Colour bars that give the units, the direction of an effect, the fading and the threshold."""
 
+import re
 import textwrap
 
 import numpy as np
@@ -10,11 +11,14 @@ from neurosir.plotting.layers import NULL, REGION_COLOURS, Layer, fade
 from neurosir.plotting.style import INK, number_text
 
 LETTER = 1.35  # mm: the mean width of a letter at 7 pt, with a little to spare
+BREAKS = re.compile(r"(\s+|(?<=\w[_-])(?=\w))")
 
 
 def wrapped(text: str, room: float) -> str:
-    """Break text into lines no longer than `room` mm."""
-    return textwrap.fill(text, max(int(room / LETTER), 8))
+    """Break text into lines no longer than `room` mm, at spaces or after a hyphen or an underscore."""
+    wrapper = textwrap.TextWrapper(max(int(room / LETTER), 8))
+    wrapper.wordsep_re = BREAKS
+    return wrapper.fill(text)
 
 
 def end_texts(layer: Layer) -> tuple[str, str]:

@@ -132,7 +132,7 @@ def plot_validation(validation: Any, repeat: int = 1) -> Figure:
     """
     y, predicted = validation.held_out(repeat)
     model = dict([next(iter(predicted.items()))])
-    figure = new_figure(PAGE_WIDTH, 96)
+    figure = new_figure(PAGE_WIDTH, 108)
     left, right = figure.subplots(1, 2)
     if not validation.levels:
         baselines = {name: values for name, values in predicted.items() if name not in model}

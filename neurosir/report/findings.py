@@ -9,7 +9,11 @@ from .subject import THRESHOLD, Subject
 from .text import counted, joined, number, percent, probability, span, where
 
 LISTED_REGIONS = 6
-VERDICTS = {"gain": "better than", "no gain": "not clearly better than", "worse": "worse than"}
+VERDICTS = {
+    "gain": ("better than", "and"),
+    "no gain": ("not clearly better than", "or"),
+    "worse": ("worse than", "and"),
+}
 
 
 @dataclass(frozen=True)
@@ -124,16 +128,16 @@ def _prediction(subject: Subject) -> str:
         )
     metric, name = ("auc", "an AUC") if found.levels else ("r2", "an R²")
     score = found.scores[found.scores["metric"] == metric].iloc[0]
-    rows = found.differences.query("metric == @found.main_metric and model == @score.model")
+    rows = found.differences[found.differences["metric"] == found.main_metric]
     names = baseline_names(subject)
     verdicts = [
-        f"{phrase} {joined([names.get(baseline, baseline) for baseline in own])}"
-        for verdict, phrase in VERDICTS.items()
+        f"{phrase} {joined([names.get(baseline, baseline) for baseline in own], word)}"
+        for verdict, (phrase, word) in VERDICTS.items()
         if len(own := rows.loc[rows["verdict"] == verdict, "baseline"])
     ]
     return (
         f"In held-out people the model has {name} of {span(score['value'], score['low'], score['high'])}. "
-        f"By {'log loss' if found.levels else 'RMSE'} it predicts {'; and '.join(verdicts)}."
+        f"By {'log loss' if found.levels else 'RMSE'} it is {', and '.join(verdicts)}."
     )
 
 

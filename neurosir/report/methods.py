@@ -79,7 +79,6 @@ def _model(subject: Subject, cite: Citations) -> str:
     likelihood, papers = FAMILIES[posterior.family.name]
     if words.levels and len(words.levels) > 2:
         likelihood = likelihood.replace("a ", "an ordinal (cumulative) ", 1)
-    outcome = words.outcome + (f" ({' < '.join(words.levels)})" if words.levels else "")
     rows, people = posterior.n_people, subject.facts.n_people or posterior.n_people
     size = f"{rows:,} rows of " * (people < rows) + f"{people:,} {'simulated ' * subject.simulated}people"
     adjusted = f", adjusting for {joined(subject.covariates)}" if subject.covariates else ""
@@ -88,7 +87,8 @@ def _model(subject: Subject, cite: Citations) -> str:
     return (
         f"The hippocampal maps came from HippUnfold{cite('DeKraker et al., 2022')}. " if unfolded else ""
     ) + (
-        f"We regressed {outcome} on the image in {size} by Bayesian scalar-on-image regression{adjusted}, "
+        f"We regressed {subject.outcome} on the image in {size} by Bayesian "
+        f"scalar-on-image regression{adjusted}, "
         f"with {likelihood}{cite(*papers)}."
         + (f" The effects of {site} were shrunken together." if site else "")
     )

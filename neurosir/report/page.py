@@ -19,6 +19,7 @@ from ..formats import atomic_file
 from ..plotting.fitted import fit_layers
 from ..plotting.layers import Units
 from ..plotting.style import COLUMN_WIDTH, MM
+from ..validation import BASELINES
 from . import findings, people, tables
 from .facts import Facts
 from .figures import Picture, draw_figures
@@ -73,6 +74,10 @@ def write_report(
         raise InputError("list_ids needs the study as a Cohort, which knows who was left out.")
     if X is None and (y is not None or covariates is not None):
         raise InputError("The report needs the images X as well as the outcome and covariates.")
+    if validation is not None and validation.scores["model"].nunique() > 1 + len(BASELINES):
+        raise InputError(
+            "validation must be of one model, as neurosir.validate gives it, not of a comparison."
+        )
     with atomic_file(path, overwrite=overwrite) as file:
         facts = Facts() if X is None else Facts.gather(model, X, y, covariates)
         facts = replace(facts, truth=None if truth is None else np.asarray(truth))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..formats.tables import cell_text
 from ..plotting.layers import Units
 from ..plotting.wording import Wording
 from ..spaces import Grid, Space, Surface, Volume
@@ -60,6 +61,12 @@ class Subject:
         """What an element of the space is called, in the singular and the plural."""
         own = self.space.parts[0].space
         return next(((one, many) for kind, one, many in ELEMENTS if isinstance(own, kind)), ("node", "nodes"))
+
+    @property
+    def outcome(self) -> str:
+        """The outcome's name, with its levels in order."""
+        levels = " < ".join(map(cell_text, getattr(self.model, "levels_", [])))
+        return self.words.outcome + (f" ({levels})" if levels else "")
 
     @property
     def simulated(self) -> bool:

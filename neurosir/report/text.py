@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from ..plotting.surfaces import SIDES
 
 
-def joined(items: Sequence[str]) -> str:
+def joined(items: Sequence[str], word: str = "and") -> str:
     """Such as "age, sex and site"."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:
