@@ -33,7 +33,7 @@ def run_demo(app: typer.Typer, n_people: int, seed: int, running: Running) -> No
     truth = study.coef / study.space.areas
     with formats.atomic_directory(data, overwrite=running.overwrite) as folder:
         _write_study(study, truth, folder)
-    groups = [
+    groups: list[list[object]] = [
         ["fit", data / TABLE],
         ["--images", data / IMAGES],
         ["--mesh", data / MESH],
