@@ -153,7 +153,7 @@ def credible_ball(
     inside = np.flatnonzero(found <= radius)
     inside = inside[np.argsort(-found[inside], kind="stable")]
     counts = np.array([_compact(draws[row]).max() for row in inside])
-    bounds = draws[inside[[0, counts.argmin(), counts.argmax()]]]
+    bounds = draws[inside[[0, int(counts.argmin()), int(counts.argmax())]]]
     return CredibleBall(
         probability, radius, float(found.mean()), *(numbered(draw, draw < 0, weights) for draw in bounds)
     )

@@ -3,7 +3,7 @@
 Each function takes the blocks of `Posterior.predictors`, so that only a few people are in memory at once.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -51,6 +51,7 @@ def _count_quantile(predictor: np.ndarray, shape: np.ndarray, level: float) -> n
 def predictive_interval(posterior: Posterior, blocks: Blocks, probability: float) -> np.ndarray:
     """(n, 2) equal-tailed limits of each person's outcome: exact quantiles of the mixture over draws."""
     tail = (1 - checked_probability(probability)) / 2
+    quantile: Callable[[np.ndarray, np.ndarray, float], np.ndarray]
     if isinstance(posterior.family, Gaussian):
         quantile, spread = _normal_quantile, posterior.pooled["sigma"]
     elif isinstance(posterior.family, NegativeBinomial):
