@@ -20,7 +20,14 @@ def psis_loo(log_likelihood: np.ndarray) -> np.ndarray:
     """(n,) from (T, n) for the training set, by Pareto-smoothed importance sampling (Vehtari et al. 2017)."""
     from arviz_stats.base import array_stats
 
-    return np.asarray(array_stats.loo(log_likelihood.T[:, None])[0])
+    elpd = log_mean_density(log_likelihood)
+    varying = (
+        np.ptp(log_likelihood, axis=0) > 1e-6
+    )  # someone whom every draw predicts alike has no tail to fit
+    if varying.any():
+        with np.errstate(all="ignore"):  # a tail too heavy to fit is left unsmoothed
+            elpd[varying] = array_stats.loo(log_likelihood.T[varying, None])[0]
+    return elpd
 
 
 CRITERIA: dict[str, Callable[[np.ndarray], np.ndarray]] = {

@@ -26,6 +26,8 @@ N_CHAINS = 4
 """Chains of each candidate. Under K-fold each leaves out one fold."""
 ROUNDS = (1 / 3, 2 / 3, 4 / 3)
 """Where the chains stand after each round, as multiples of the prior's warm-up."""
+FEWEST_SWEEPS = 16
+"""Of the first round; with fewer, Pareto smoothing has no tail to fit."""
 SURVIVORS = 1 / 3
 SURE = 0.9
 """A short chain that is this sure of a sign would probably flag it, given all the people."""
@@ -88,11 +90,12 @@ def assign_folds(outcome: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.argsort(order) % N_CHAINS
 
 
-def _rows(design: Design, rows: np.ndarray) -> Design:
+def rows_of(design: Design, rows: np.ndarray) -> Design:
+    """The design of some of the people, on the scale of all."""
     return replace(design, units=design.units[rows], fixed=design.fixed[rows], outcome=design.outcome[rows])
 
 
-def _extend(
+def extend(
     prior: Prior, family: Family, seen: Design, scored: Design, warmup: int, state: Arrays, sweeps: range
 ) -> Leg:
     """Advance a chain on the people `seen`, and score it on those `scored`."""
@@ -119,7 +122,7 @@ class Contest:
         """For each chain, the people that it sees and the people that it is scored on."""
         if self.folds is None:
             return [(design, design)] * N_CHAINS
-        return [(_rows(design, self.folds != k), _rows(design, self.folds == k)) for k in range(N_CHAINS)]
+        return [(rows_of(design, self.folds != k), rows_of(design, self.folds == k)) for k in range(N_CHAINS)]
 
     def _tasks(self, trials: list[Trial], stop: int) -> Iterator[Any]:
         """Folds are cut as they are needed, so that few copies of the images exist at once."""
@@ -128,7 +131,7 @@ class Contest:
             for trial in group:
                 sweeps = range(trial.sweeps, stop)
                 for split, state in zip(splits, trial.states, strict=True):
-                    yield delayed(_extend)(trial.prior, self.family, *split, self.warmup, state, sweeps)
+                    yield delayed(extend)(trial.prior, self.family, *split, self.warmup, state, sweeps)
 
     def _elpd(self, log_likelihoods: list[np.ndarray]) -> np.ndarray:
         estimate = CRITERIA[self.criterion]
@@ -153,7 +156,7 @@ class Contest:
 
 def _schedule(n_trials: int, length: int) -> list[tuple[int, int]]:
     """The number of trials in each round, and the sweep at which it ends."""
-    first = max(10, round(length * ROUNDS[0]))
+    first = max(FEWEST_SWEEPS, round(length * ROUNDS[0]))
     counts = [min(n_trials, max(2, math.ceil(n_trials * SURVIVORS**k))) for k in range(len(ROUNDS))]
     return [(count, round(first * share / ROUNDS[0])) for count, share in zip(counts, ROUNDS, strict=True)]
 
