@@ -1,8 +1,11 @@
 """Commands that take groups of options, and end cleanly on bad input."""
 
 import inspect
+import signal
+import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from functools import wraps
 from typing import Any
@@ -13,6 +16,26 @@ from ..errors import InputError
 from .console import warn
 
 BAD_INPUT, INTERRUPTED = 1, 130
+
+
+@contextmanager
+def finishing(interrupted: bool) -> Iterator[threading.Event]:
+    """Let a block that saves results outlast a run's first Ctrl-C. Yields whether there has been one."""
+    pressed = threading.Event()
+
+    def note(*_: Any) -> None:
+        if pressed.is_set():
+            raise KeyboardInterrupt
+        pressed.set()
+        warn("Writing the results so far. Press Ctrl-C again to stop without them.", "Interrupted")
+
+    if interrupted:
+        note()
+    earlier = signal.signal(signal.SIGINT, note)
+    try:
+        yield pressed
+    finally:
+        signal.signal(signal.SIGINT, earlier)
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:

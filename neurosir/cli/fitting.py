@@ -25,7 +25,7 @@ from ..report.subject import Style, Subject
 from ..validation import Validation, validate
 from . import folder as files
 from .choosing import check_model, choose, other_priors
-from .command import BAD_INPUT, INTERRUPTED
+from .command import BAD_INPUT, INTERRUPTED, finishing
 from .console import Say, speaker, warn
 from .geometry import structures
 from .maps import fit_maps, write_maps
@@ -56,23 +56,24 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         association = _association(model, cohort, y)
         validation = job.folds and _validate(model, cohort, y, job.folds)
         model.fit(cohort, y)
-        if model.interrupted_:
-            warn("Writing the results so far. Press Ctrl-C again to stop without them.", "Interrupted")
         others, status = _other_fits(model, cohort, y, other_priors(job.model))
-    facts = replace(Facts.gather(model, cohort, y, association=association), truth=truth)
-    named = people.named(people.left_out(cohort), cohort.outliers) if job.look.list_ids else None
-    subject = Subject(model, facts, style, validation, named, others)
-    with formats.atomic_directory(running.out, overwrite=running.overwrite) as folder:
+    with (
+        finishing(status == INTERRUPTED) as pressed,
+        formats.atomic_directory(running.out, overwrite=running.overwrite) as folder,
+    ):
+        facts = replace(Facts.gather(model, cohort, y, association=association), truth=truth)
+        named = people.named(people.left_out(cohort), cohort.outliers) if job.look.list_ids else None
+        subject = Subject(model, facts, style, validation, named, others)
         _write_results(folder, subject, cohort, job)
     _conclude(subject, running.out, say)
-    if status:
-        raise typer.Exit(status)
+    if pressed.is_set() or status:
+        raise typer.Exit(INTERRUPTED if pressed.is_set() else status)
 
 
 def _checkpoint(out: Path) -> Path | None:
     """A file beside the result folder, where that can be written."""
     folder = out.resolve()
-    return folder.with_name(f"{folder.name}.checkpoint") if os.access(folder.parent, os.W_OK) else None
+    return folder.parent / f"{folder.name}.checkpoint" if os.access(folder.parent, os.W_OK) else None
 
 
 def _association(model: Any, cohort: Cohort, y: pd.Series) -> np.ndarray:
@@ -95,7 +96,7 @@ def _other_fits(model: Any, cohort: Cohort, y: pd.Series, priors: list[str]) -> 
         try:
             others |= compare(model, [prior], cohort, y, folds=None).models
         except KeyboardInterrupt:
-            warn(f"The fit under {prior} was dropped. Writing the results so far.", "Interrupted")
+            warn(f"The results are written without {prior}.")
             return others, INTERRUPTED
         except InputError as error:
             warn(f"The results are written without {prior}. {error}", "Error")

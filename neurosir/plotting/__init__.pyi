@@ -1,3 +1,4 @@
+from .comparison import plot_comparison as plot_comparison
 from .diagnostics import plot_consensus as plot_consensus
 from .diagnostics import plot_prior_clusters as plot_prior_clusters
 from .diagnostics import plot_similarity as plot_similarity

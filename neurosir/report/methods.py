@@ -118,7 +118,9 @@ def _prior(subject: Subject, cite: Citations) -> str:
         text += f" Its settings were {joined(settings)}."
     if search is not None:
         criterion = CRITERIA.get(search["criterion"].iloc[0], search["criterion"].iloc[0])
-        text += f" They were chosen among {len(search)} candidates by {criterion}."
+        text += f" They were chosen among {len(search)} candidates by {criterion}"
+        penalised = (search.get("score", search["elpd"]) < search["elpd"]).any()
+        text += ", with a penalty for the area claimed and the number of clusters." if penalised else "."
     return text
 
 
@@ -151,8 +153,9 @@ def _summaries(subject: Subject, cite: Citations) -> str:
     text = (
         "Maps show posterior means, and intervals are 95% equal-tailed credible intervals. The posterior "
         "inclusion probability (PIP) is the larger of the probabilities that an effect is positive and that "
-        f"it is negative{cite('Teo, 2023')}. Regions are the smallest non-overlapping patches whose summed "
-        f"effect has a sure sign, at a Bayesian false-sign rate of {FALSE_SIGN_RATE:.0%}."
+        f"it is negative{cite('Teo, 2023')}. Regions were built from patches of increasing size whose summed "
+        "effect had a sure sign, and were reported if the sign of their own sum had a posterior probability "
+        f"of at least {1 - FALSE_SIGN_RATE:g}."
     )
     if subject.facts.association is not None:
         text += (

@@ -213,8 +213,9 @@ def search(subject: Subject) -> Table | None:
         for name in table
     }
     caption = (
-        f"The best {len(table)} of the {len(found)} settings that were tried, by expected log predictive "
-        "density (elpd). The first was used."
+        f"The best {len(table)} of the {len(found)} settings that were tried; the first was used. The score "
+        "is the expected log predictive density (elpd), less any penalty for the share of the image that a "
+        "setting claims and for its number of clusters."
     )
     return _table(caption, columns, 0, found["chosen"].head(10))
 

@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import nibabel
@@ -104,6 +105,17 @@ def test_ctrl_c_writes_the_results_so_far(study, monkeypatch):
     assert not Path("out/priors").exists()
     assert "goes on from" in result.stdout
     assert Path("out.checkpoint").exists()
+
+
+@pytest.mark.parametrize(("presses", "written"), [(1, True), (2, False)])
+def test_a_finished_fit_outlasts_one_ctrl_c(study, monkeypatch, presses, written):
+    def press(folder, subject):
+        for _ in range(presses):
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr("neurosir.cli.folder.write_report_files", press)
+    assert study.fit().exit_code == 130
+    assert Path("out/model.nc").exists() == written
 
 
 def test_a_failure_while_writing_leaves_nothing(study, monkeypatch):
