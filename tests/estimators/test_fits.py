@@ -1,0 +1,166 @@
+import copy
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import ndtr
+from sklearn.exceptions import NotFittedError
+
+import neurosir as ns
+from tests.estimators.studies import PATCH, SPACE, STAGES, classifier, labels, regressor, study
+
+X, TABLE, SCORE = study()
+
+
+def linear_predictor(model, X, table):
+    effects = model.covariate_effects_.set_index("name")["mean"]
+    covariates = effects["age"] * table["age"] + effects["sex[M]"] * (table["sex"] == "M")
+    return model.intercept_ + X @ model.coef_ + covariates.to_numpy()
+
+
+def test_coefficients_are_in_the_units_of_the_input():
+    edges = np.c_[np.arange(35), np.arange(1, 36)]
+    uneven = ns.Network(ns.Graph.from_edges(36, edges, areas=np.linspace(1, 5, 36)))
+    for space, count in [(uneven, None), (uneven, 12), (SPACE, None)]:
+        model = regressor(space, n_superpixels=count).fit(10 * X, 3 * SCORE, covariates=TABLE)
+        np.testing.assert_allclose(model.predict(10 * X, TABLE), linear_predictor(model, 10 * X, TABLE), 1e-6)
+        np.testing.assert_allclose(model.coef_, model.effect_ * space.areas)
+    np.testing.assert_allclose(model.coef_, 0.3 * PATCH, atol=0.06)
+    assert list(model.covariate_effects_["mean"]) == pytest.approx([0.3, 3], rel=0.3)
+
+
+def test_a_classifiers_coefficients_give_its_latent_mean():
+    model = classifier(("CN", "AD")).fit(X, labels(SCORE, ("CN", "AD")), covariates=TABLE)
+    draws = np.hstack(list(model.posterior_.predictors(*model._new_people(X, TABLE))))
+    np.testing.assert_allclose(draws.mean(axis=0), linear_predictor(model, X, TABLE), atol=1e-5)
+    np.testing.assert_allclose(model.predict_proba(X, TABLE)[:, 0], ndtr(draws).mean(axis=0), atol=1e-9)
+
+
+@pytest.mark.parametrize("family", ["probit", "logit"])
+@pytest.mark.parametrize("levels", [("CN", "AD"), STAGES])
+def test_the_order_of_levels_sets_the_sign(levels, family):
+    y = labels(SCORE, levels)
+    for order, sign in [(levels, 1), (levels[::-1], -1)]:
+        model = classifier(order, family=family).fit(X, y)
+        assert (sign * model.coef_[PATCH] > 0).all()
+        assert (tuple(model.levels_), list(model.classes_)) == (order, sorted(levels))
+        assert model.score(X, y) > 0.7
+
+
+def test_levels_from_a_categorical_and_in_any_letter_case():
+    y = labels(SCORE, STAGES)
+    expected = classifier(STAGES).fit(X, y).coef_
+    ordered = pd.Categorical(y, STAGES, ordered=True)
+    for levels, outcome in [(None, pd.Series(ordered)), (None, ordered), (("cn", "mci", "ad"), list(y))]:
+        np.testing.assert_array_equal(classifier(levels).fit(X, outcome).coef_, expected)
+
+
+def test_a_users_own_numbering_cannot_flip_the_map_silently():
+    model = classifier(("CN", "AD")).fit(X, labels(SCORE, (0, 1)))
+    with pytest.raises(ns.InputError, match="direction of the effects is ambiguous"):
+        _ = model.coef_
+
+
+@pytest.mark.parametrize("levels", [None, STAGES])
+def test_one_seed_gives_one_result_whatever_the_jobs(levels):
+    model, y = (classifier(levels), labels(SCORE, levels)) if levels else (regressor(), SCORE)
+    maps = [model.set_params(**change).fit(X, y).coef_ for change in ({}, {"n_jobs": 2}, {"random_state": 1})]
+    np.testing.assert_array_equal(maps[0], maps[1])
+    assert not np.array_equal(maps[0], maps[2])
+
+
+def test_a_prediction_does_not_depend_on_the_batch():
+    model = classifier(STAGES, n_superpixels=12).fit(X, labels(SCORE, STAGES), covariates=TABLE)
+    new, table, _ = study(600, seed=1)
+    together = model.predict_proba(new, table)
+    for rows in ([0], [599, 3], np.flatnonzero(table["sex"] == "M")):
+        np.testing.assert_allclose(
+            model.predict_proba(new[rows], table.iloc[rows]), together[rows], atol=1e-12
+        )
+
+
+def test_sites_are_shrunken_and_an_unseen_one_is_the_average():
+    sites = pd.DataFrame({"site": [f"S{i % 15}" for i in range(90)]})
+    noise = np.random.default_rng(1).normal(size=90)
+    shifts = np.linspace(-6, 6, 15)[np.arange(90) % 15]
+
+    def by_site(y, site):
+        model = regressor(max_sweeps=200).fit(X, X @ PATCH + y, covariates=sites, site=site)
+        return model, model.predict(np.tile(X[0], (15, 1)), sites[:15])
+
+    assert by_site(noise, "site")[1].std() < 0.6 * by_site(noise, None)[1].std()
+    model, found = by_site(noise + shifts, "site")
+    np.testing.assert_allclose(found - found.mean(), shifts[:15], atol=1.3)
+    assert model.predict(X[:1], pd.DataFrame({"site": ["elsewhere"]})) == pytest.approx(found.mean())
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_the_callers_data_is_never_changed(dtype):
+    for model, y in [(regressor(n_superpixels=9), SCORE), (classifier(None), labels(SCORE, (0, 1, 2)))]:
+        given = images, outcome, table = X.astype(dtype), y.copy(), TABLE.copy()
+        images[:, 20] = np.nan
+        before = copy.deepcopy(given)
+        model.fit(images, outcome, covariates=table).predict(images, table)
+        ns.validate(model, images, outcome, covariates=table, folds=2, repeats=1)
+        np.testing.assert_equal(given[:2], before[:2])
+        pd.testing.assert_frame_equal(table, before[2])
+
+
+def spoiled(values, where, value):
+    values = np.array(values, dtype=object if isinstance(value, str) else float)
+    values[where] = value
+    return values
+
+
+@pytest.mark.parametrize(
+    ("model", "change", "message"),
+    [
+        (regressor(), {"X": spoiled(X, (4, 7), np.nan)}, "row 4 has NaN or inf at 1 of 36"),
+        (regressor(), {"X": X[:, :30]}, "30.*36"),
+        (regressor(), {"X": np.ones_like(X)}, "different between people"),
+        (regressor(), {"y": SCORE[1:]}, "90 images, but the outcome has 89"),
+        (regressor(), {"y": np.c_[SCORE, SCORE]}, r"one column.*\(90, 2\)"),
+        (regressor(), {"y": spoiled(SCORE, 5, np.inf)}, "infinite for row 5"),
+        (regressor(), {"y": spoiled(SCORE, 5, "high")}, "'high' for row 5"),
+        (regressor(), {"y": np.ones(90)}, "is 1 for everyone"),
+        (regressor(), {"y": pd.Series(SCORE)[::-1], "covariates": TABLE}, "another order"),
+        (regressor(), {"X": pd.DataFrame(X), "covariates": TABLE[::-1]}, "another order"),
+        (regressor(), {"covariates": TABLE.assign(days=365 * TABLE["age"])}, "days is collinear with age"),
+        (regressor(), {"covariates": TABLE, "site": "clinic"}, "'clinic' is not among the covariates"),
+        (regressor(), {"X": ns.Cohort(X, TABLE, space=SPACE), "covariates": TABLE}, "covariates of its own"),
+        (regressor(family="negative-binomial"), {}, "whole numbers from 0 up, but row 0"),
+        (regressor(family="probit"), {}, "gaussian or negative-binomial"),
+        (regressor(prior="lasso"), {}, "prior must be one of"),
+        (regressor(n_chains=0), {}, "n_chains must be"),
+        (regressor(random_state="a"), {}, "random_state must be"),
+        (regressor("lh.white"), {}, "space must be"),
+        (classifier(None), {}, "looks continuous"),
+        (classifier(None), {"y": labels(SCORE, STAGES)}, "order cannot be guessed"),
+        (classifier(("CN", "AD")), {"y": labels(SCORE, STAGES)}, "holds AD, CN, MCI"),
+        (classifier("CN,AD"), {"y": labels(SCORE, ("CN", "AD"))}, "levels must list"),
+        (classifier({"CN", "AD"}), {"y": labels(SCORE, ("CN", "AD"))}, "levels must list"),
+        (classifier(2), {"y": labels(SCORE, ("CN", "AD"))}, "levels must list"),
+        (classifier(None), {"y": ["CN"] * 90}, "only one class"),
+        (classifier(None), {"y": [*["CN"] * 89, np.nan]}, "missing.*row 89"),
+        (classifier(None), {"y": [*["CN"] * 89, " "]}, "missing.*row 89"),
+        (classifier(None), {"y": [*["CN"] * 89, "cn "]}, "spellings of one label"),
+    ],
+)
+def test_bad_input_names_the_cause(model, change, message):
+    with pytest.raises(ns.InputError, match=message):
+        model.fit(**{"X": X, "y": SCORE} | change)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+
+
+def test_bad_new_people_name_the_cause():
+    model = regressor().fit(X, SCORE, covariates=TABLE)
+    for images, table, message in [
+        (X, None, "missing: age, sex"),
+        (X[:, 1:], TABLE, "35 features"),
+        (X, TABLE.assign(sex="X"), "has not seen: 'X'"),
+        (spoiled(X, (2, 0), np.nan), TABLE, "row 2 has NaN"),
+        (pd.DataFrame(X), TABLE[::-1], "another order"),
+    ]:
+        with pytest.raises(ns.InputError, match=message):
+            model.predict(images, table)
