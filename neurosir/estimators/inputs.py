@@ -24,7 +24,7 @@ MAX_RANK = 6000
 
 def as_seed(random_state: Any) -> int:
     """One integer that determines the whole fit."""
-    if isinstance(random_state, Integral) and random_state >= 0:
+    if isinstance(random_state, Integral) and int(random_state) >= 0:
         return int(random_state)
     if random_state is None or isinstance(random_state, np.random.Generator | np.random.RandomState):
         return int.from_bytes(np.random.default_rng(random_state).bytes(4))

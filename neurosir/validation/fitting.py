@@ -9,14 +9,14 @@ from ..cohort import Cohort
 from ..estimators.base import SIREstimator
 from ..families import Ordinal
 from ..posterior import Posterior
-from ..priors import Prior, as_prior
+from ..priors import as_prior
 from ..sampling.run import FIRST_DRAWS
 
 MOST_NOISE = 0.01
 """The share of the predictions' expected squared error that may come from the chains' randomness."""
 FEWEST_CHAINS = 4
 """With fewer, that share cannot be measured well enough to stop on."""
-GROWTH = 3
+MARGIN = 2
 
 
 def fit_record(model: SIREstimator) -> dict[str, Any]:
@@ -37,22 +37,19 @@ def fit_fold(
     prior, model = as_prior(model.prior), clone(model)
     shortest = prior.warmup + max(FIRST_DRAWS, prior.warmup)
     measurable = model.n_chains >= FEWEST_CHAINS
-    for cap in _caps(prior, shortest) if measurable and model.max_sweeps is None else [model.max_sweeps]:
+    growing = measurable and model.max_sweeps is None
+    cap = min(shortest, prior.max_sweeps) if growing else model.max_sweeps
+    while True:
         record = fit_record(model.set_params(max_sweeps=cap).fit(X, y))
         noise = chain_noise(model.posterior_, new) if measurable and record["sweeps"] >= shortest else np.nan
         record |= {"map_converged": record["converged"], "noise": noise}
         record["converged"] |= bool(noise <= MOST_NOISE)
-        if record["converged"]:
-            break
+        if record["converged"] or not growing or cap == prior.max_sweeps:
+            return model, record
+        # The noise falls as 1 / sweeps. Each run starts afresh, so it aims well below the limit.
+        cap = int(np.fmin(record["sweeps"] * MARGIN * noise / MOST_NOISE, prior.max_sweeps))
         if getattr(model, "search_", None) is not None:  # a longer run need not search again
             model.set_params(prior=model.prior_, n_superpixels=model.posterior_.superpixels.size)
-    return model, record
-
-
-def _caps(prior: Prior, shortest: int) -> list[int | None]:
-    """Growing lengths of the chains, up to the prior's own cap."""
-    caps = (shortest * GROWTH**step for step in range(2))
-    return [*(cap for cap in caps if cap < prior.max_sweeps), prior.max_sweeps]
 
 
 def chain_noise(posterior: Posterior, new: Cohort) -> float:

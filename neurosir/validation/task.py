@@ -66,7 +66,8 @@ class Task:
         codes, name = _groups(groups, cohort, X.table if isinstance(X, Cohort) else cohort.table, who)
         _check_people(coded, levels, who, n_folds)
         features = Features.of(images)
-        rows = np.lexsort(([zlib.crc32(row.tobytes()) for row in features.values], coded, codes, who))
+        checksums = np.array([zlib.crc32(row.tobytes()) for row in features.values])  # orders tied visits
+        rows = np.lexsort((checksums, coded, codes, who))
         features = replace(features, values=features.values[rows], means=features.means[rows])
         title = "outcome" if outcome.name is None else str(outcome.name)
         return cls(

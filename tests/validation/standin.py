@@ -12,7 +12,7 @@ SPACE = ns.Grid((5, 6))
 
 
 class Quick:
-    """Least squares with a fixed penalty in place of the sampler. It gives up on an odd number of people."""
+    """Ridge in place of the sampler. With max_sweeps=10 it does not converge on an odd number of people."""
 
     def fit(self, X, y, covariates=None, site=None):
         images = np.asarray(X)
@@ -20,7 +20,7 @@ class Quick:
         self.center_, self.mean_ = images.mean(axis=0), targets.mean(axis=0)
         images = images - self.center_
         self.weights_ = np.linalg.solve(images.T @ images + 30 * np.eye(SPACE.size), images.T @ targets)
-        found = SimpleNamespace(converged=not self.max_sweeps or len(y) % 2 == 0, rhat=1.2, ess=50.0)
+        found = SimpleNamespace(converged=self.max_sweeps != 10 or len(y) % 2 == 0, rhat=1.2, ess=50.0)
         self.posterior_, self.interrupted_ = SimpleNamespace(convergence=found, n_sweeps=1), False
         return self
 

@@ -26,7 +26,7 @@ class Slow(ns.SIRRegressor):
     [
         ({}, [0.005], True),
         ({}, [0.05, 0.005], True),
-        ({}, [0.05, 0.05, 0.05], False),
+        ({}, [0.011, 10, 10], False),
         ({"max_sweeps": 3000}, [0.05], False),
         ({"max_sweeps": 20}, [], False),
         ({"n_chains": 2}, [], False),
