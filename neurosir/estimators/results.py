@@ -63,7 +63,7 @@ class SIRResults(BaseEstimator):
         y = X.outcome if y is None and isinstance(X, Cohort) else y
         if y is None:
             raise InputError("The outcome y of these people is needed as well as their images.")
-        outcome = as_outcome(y, images, covariates)
+        outcome = as_outcome(y, images, covariates, X)
         if len(self._levels):
             codes = {level_key(cell_text(level)): code for code, level in enumerate(self._levels)}
             values = np.array([codes.get(level_key(cell_text(label)), -1) for label in outcome])

@@ -11,12 +11,15 @@ from .base import Arrays, Family
 
 @dataclass(frozen=True)
 class Gaussian(Family):
-    """y ~ N(predictor, σ²), with σ² ~ inverse gamma(`noise_shape`, `noise_rate`) for standardised y."""
+    """y ~ N(predictor, σ²), with σ² ~ inverse gamma(`noise_shape`, `noise_rate`) for standardised y.
+
+    The default is flat in log σ. Any prior that leans towards small σ makes a small study interpolate its noise.
+    """
 
     name: ClassVar[str] = "gaussian"
     covariate_variance: ClassVar[float] = 1e4
     latent: ClassVar[bool] = False
-    noise_shape: float = 1.0
+    noise_shape: float = 0.0
     noise_rate: float = 1e-4
 
     def location_scale(self, y: np.ndarray) -> tuple[float, float]:

@@ -94,9 +94,9 @@ class Ordinal(Family):
         noise = sign * self.quantile(log_high + np.log1p(-share * rng.random(len(outcome))))
         # The cut-points are rescaled with the latents, so their prior acts as that of σ².
         rate = float(cutpoints @ cutpoints) / self.cutpoint_scale**2 / 2
-        return Working(
-            predictor + noise, self.weights(noise, rng), len(cutpoints) / 2, rate, latent_scale=True
-        )
+        weights = self.weights(noise, rng)
+        limits = _bounds(cutpoints)[outcome + np.array([[0], [1]])] if weights is None else None
+        return Working(predictor + noise, weights, len(cutpoints) / 2, rate, True, limits)
 
     def rescale(self, parameters: Arrays, sigma: float) -> None:
         parameters["cutpoints"] /= sigma

@@ -18,10 +18,12 @@ DIFFUSE = np.dtype(
         ("rung", np.int64),
         ("variance", np.float64),  # τ²
         ("floor", np.float64),
-        ("low_shape", np.float64),  # τ²/(1 + τ²) ~ Beta(low_shape, high_shape)
+        ("knee", np.float64),  # τ²/(knee + τ²) ~ Beta(low_shape, high_shape)
+        ("low_shape", np.float64),
         ("high_shape", np.float64),
     ]
 )
+LATENT_TRIES = 4
 LOG_VARIANCE_LIMIT = 25.0
 """|log τ²| stays below this, which keeps the weights within single precision."""
 
@@ -29,11 +31,12 @@ LOG_VARIANCE_LIMIT = 25.0
 class Ladder(NamedTuple):
     """The problem in each of G bases of r rows, and the current rung."""
 
-    bases: np.ndarray  # (G, r, n) orthonormal rows that span the images and covariates
+    bases: np.ndarray  # (G, n, r) orthonormal columns that span the images and covariates
     eigenvalues: np.ndarray  # (G, r)
     images: np.ndarray  # (G, U, r)
     fixed: np.ndarray  # (G, n_fixed, r)
     response: np.ndarray  # (n,) before rotation
+    work: np.ndarray  # (2, r)
     now: Any  # DIFFUSE
 
 
@@ -53,26 +56,28 @@ def _weigh(regression: Regression, ladder: Ladder, outside: float) -> None:
 
 
 @step
-def _rotate(regression: Regression, ladder: Ladder) -> float:
-    """Put the response and covariates in the rung's basis; return the squared length left outside it."""
-    rung, outside = ladder.now.rung, 0.0
+def _rotate(regression: Regression, ladder: Ladder) -> None:
+    """Put the response and the covariates in the rung's basis."""
+    rung = ladder.now.rung
     for k in range(regression.now.n_fixed):
         copy(regression.columns[k], ladder.fixed[rung, k])
-    for i in range(len(regression.response)):
-        regression.response[i] = dot(ladder.bases[rung, i], ladder.response)
-        outside -= np.float64(regression.response[i]) ** 2
-    if len(regression.response) == len(ladder.response):
-        return 0.0
-    for value in ladder.response:
-        outside += np.float64(value) ** 2
-    return max(outside, 0.0)
+    clear(regression.response)
+    for person, value in enumerate(ladder.response):
+        add(regression.response, value, ladder.bases[rung, person])
 
 
 @kernel
 def load_rotated(regression: Regression, ladder: Ladder, response: np.ndarray) -> None:
     """Take a working response (n,), rotate it, and weigh the rows."""
     copy(ladder.response, response)
-    _weigh(regression, ladder, _rotate(regression, ladder))
+    _rotate(regression, ladder)
+    outside = 0.0
+    if len(regression.response) < len(response):
+        for value in ladder.response:
+            outside += np.float64(value) ** 2
+        for value in regression.response:
+            outside -= np.float64(value) ** 2
+    _weigh(regression, ladder, max(outside, 0.0))
     refresh(regression)
 
 
@@ -81,9 +86,8 @@ def _log_posterior(regression: Regression, ladder: Ladder, outside: float) -> fl
     """Log density of log τ² and the rung, with the coefficients, σ² and the diffuse part integrated out."""
     now = ladder.now
     _weigh(regression, ladder, outside)
-    prior = now.low_shape * math.log(now.variance) - (now.low_shape + now.high_shape) * math.log1p(
-        now.variance
-    )
+    ratio = now.variance / now.knee
+    prior = now.low_shape * math.log(ratio) - (now.low_shape + now.high_shape) * math.log1p(ratio)
     return prior + factorise(regression)
 
 
@@ -119,16 +123,46 @@ def update_diffuse(regression: Regression, ladder: Ladder, rng: np.random.Genera
 
 
 @kernel
+def redraw_latents(
+    regression: Regression, ladder: Ladder, residual: np.ndarray, limits: np.ndarray, rng: np.random.Generator
+) -> None:
+    """Redraw each latent response within its limits (2, n), given the others and the coefficients.
+
+    With the diffuse part integrated out the precision is I − Q(1 − Ω)Q', so a latent can move much
+    further than the noise alone allows. The response and the residual (r,) follow in the rotated basis.
+    """
+    shares, explained = ladder.work[0], ladder.work[1]
+    for i in range(len(shares)):
+        shares[i] = 1 - regression.weights[i]
+        explained[i] = regression.response[i] - regression.weights[i] * residual[i]
+        residual[i] -= regression.response[i]
+    for person, latent in enumerate(ladder.response):
+        row, leverage = ladder.bases[ladder.now.rung, person], np.float32(0)
+        for i in range(len(row)):
+            leverage += shares[i] * row[i] * row[i]
+        precision = max(1 - leverage, 1e-4)
+        mean = latent - (latent - dot(row, explained)) / precision
+        for _ in range(LATENT_TRIES):  # rejection sampling; giving up leaves the target invariant too
+            value = np.float32(mean + regression.now.sigma * rng.standard_normal() / math.sqrt(precision))
+            if limits[0, person] < value < limits[1, person]:
+                ladder.response[person], change = value, value - latent
+                for i in range(len(row)):
+                    explained[i] += change * shares[i] * row[i]
+                add(regression.response, change, row)
+                break
+    add(residual, 1.0, regression.response)
+
+
+@kernel
 def draw_predictor(
     regression: Regression, ladder: Ladder, residual: np.ndarray, out: np.ndarray, rng: np.random.Generator
 ) -> None:
     """Draw the diffuse fit given the residual (r,), and write the whole linear predictor to `out` (n,)."""
-    now = ladder.now
-    clear(out)
+    now, rotated = ladder.now, ladder.work[0]
     for i in range(len(residual)):
         signal = now.variance * ladder.eigenvalues[now.rung, i]
         share = signal / (now.floor + signal)
-        fit = (
-            share * residual[i] + regression.now.sigma * math.sqrt(share * now.floor) * rng.standard_normal()
-        )
-        add(out, regression.response[i] - residual[i] + fit, ladder.bases[now.rung, i])
+        noise = regression.now.sigma * math.sqrt(share * now.floor) * rng.standard_normal()
+        rotated[i] = regression.response[i] - (1 - share) * residual[i] + noise
+    for person in range(len(out)):
+        out[person] = dot(ladder.bases[now.rung, person], rotated)

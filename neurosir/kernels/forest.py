@@ -22,7 +22,6 @@ FOREST = np.dtype(
         ("n_trees", np.int64),
         ("interior_rate", np.float64),  # how often a unit is priced when its neighbours are all its own
         ("subtree_limit", np.float64),  # a larger subtree is priced limit / size of the time
-        ("border_cost", np.float64),
         ("visit", np.int64),
     ]
 )
@@ -37,7 +36,6 @@ class Forest(NamedTuple):
     cumulative: np.ndarray  # running sum of the weights within each unit's edges
     degrees: np.ndarray  # (U,) summed weights
     areas: np.ndarray
-    borders: np.ndarray
     root_rates: np.ndarray  # the grid of q
     log_determinants: np.ndarray  # log det(Laplacian + q diag(area)) on that grid
     parents: np.ndarray  # (U,)
@@ -155,20 +153,6 @@ def _draw_parent(forest: Forest, labels: np.ndarray, unit: int, target: int, rng
 
 
 @step
-def _shared_borders(forest: Forest, regression: Regression, size: int) -> None:
-    """The subtree's border with each column, in work[2]; NULL wraps to the last place."""
-    shared = regression.work[2]
-    for column in range(regression.now.n_columns + 1):
-        shared[column] = 0.0
-    shared[NULL] = 0.0
-    for unit in forest.subtree[:size]:
-        for edge in range(forest.indptr[unit], forest.indptr[unit + 1]):
-            neighbour = forest.neighbours[edge]
-            if forest.visits[neighbour] != forest.now.visit:
-                shared[regression.labels[neighbour]] += forest.borders[edge]
-
-
-@step
 def _move_subtree(forest: Forest, regression: Regression, unit: int, rng: np.random.Generator) -> None:
     """Redraw the region of a unit and all that hangs from it, or skip it.
 
@@ -196,10 +180,6 @@ def _move_subtree(forest: Forest, regression: Regression, unit: int, rng: np.ran
     scores[count] = now.root_rate * forest.areas[unit] * now.live_share * max(1.0, size / now.subtree_limit)
     for k in range(count + 1):
         scores[k] = math.log(scores[k]) + price(regression, source, forest.targets[k])
-    if now.border_cost > 0:
-        _shared_borders(forest, regression, size)
-        for k in range(count):
-            scores[k] += now.border_cost * regression.work[2, forest.targets[k]]
     target = forest.targets[choose(scores, count + 1, rng)]
     if target != source:
         forest.parents[unit] = _draw_parent(forest, labels, unit, target, rng)

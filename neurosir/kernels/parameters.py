@@ -14,7 +14,7 @@ SHRINKAGE = np.dtype(
     [
         ("shape", np.float64),  # b_η ~ gamma(shape, rate)
         ("rate", np.float64),
-        ("typical", np.float64),  # if positive, rate ~ gamma(1, typical): b_η / typical is beta-prime
+        ("typical", np.float64),  # if positive, rate ~ gamma(shape, typical): b_η / typical is beta-prime
     ]
 )
 SITE_SCALE = 0.5
@@ -69,7 +69,7 @@ def draw_variances(regression: Regression, parameters: Parameters, rng: np.rando
     """Draw each region's η, then the global b_η, and the variance of the shrunken covariates."""
     now, prior = regression.now, parameters.prior
     if prior.typical > 0:
-        prior.rate = rng.standard_gamma(prior.shape + 1) / (prior.typical + now.shrinkage)
+        prior.rate = rng.standard_gamma(2 * prior.shape) / (prior.typical + now.shrinkage)
     shape, rate = prior.shape, prior.rate
     for k in range(now.n_fixed, now.n_columns):
         size = (parameters.coefficients[k] / now.sigma) ** 2

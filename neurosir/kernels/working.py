@@ -13,7 +13,8 @@ class Working(NamedTuple):
 
     σ² is inverse gamma(`noise_shape`, `noise_rate`), or 1 if the shape is `KNOWN`. Every coefficient's
     prior variance is proportional to σ². If `latent_scale` is set, the response has no scale of its own:
-    the σ that is drawn is a rescaling move, and everything is to be divided by it afterwards.
+    the σ that is drawn is a rescaling move, and everything is to be divided by it afterwards. Otherwise a
+    shape of 0 asks for the reference prior, under which each unshrunken covariate costs a degree of freedom.
     """
 
     response: np.ndarray  # (n,)
@@ -21,3 +22,4 @@ class Working(NamedTuple):
     noise_shape: float
     noise_rate: float
     latent_scale: bool = False
+    limits: np.ndarray | None = None  # (2, n) within which a sampler may redraw a latent response

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import SuperLU, splu
 
-from ..kernels.diffuse import DIFFUSE, Ladder, draw_predictor, load_rotated, update_diffuse
+from ..kernels.diffuse import DIFFUSE, Ladder, draw_predictor, load_rotated, redraw_latents, update_diffuse
 from ..kernels.jit import record
 from ..kernels.parameters import draw_parameters
 from ..kernels.regression import Regression, load_people
@@ -18,6 +18,13 @@ from .design import Design
 from .partition import PartitionPrior, PartitionSampler, allocate
 
 SMOOTHING_STEPS = 2
+LOW_SHAPE = 0.1
+"""τ²/(knee + τ²) is beta(LOW_SHAPE, high shape), so about half of its mass is on a negligible diffuse part."""
+MEASURED_TAIL = (1.0, 0.25)
+LATENT_TAIL = (4.0, 2.0)
+"""The knee and the high shape. Classes that separate cannot bound τ², so there the prior's tail must."""
+NOTABLE_VARIANCE = 0.1
+"""Below this τ², integrating out the diffuse part frees the latents too little to be worth its time."""
 
 
 def factorise_screened(graph: Graph, rate: float) -> SuperLU:
@@ -74,7 +81,7 @@ class Diffuse:
             basis32 = basis.astype(np.float32)
             rungs.append(
                 (
-                    (basis if outer is None else basis @ outer.T).astype(np.float32),
+                    (basis.T if outer is None else outer @ basis.T).astype(np.float32),
                     eigenvalues,
                     (basis @ units).T.astype(np.float32),
                     (basis @ fixed).T.astype(np.float32),
@@ -110,9 +117,17 @@ class DiffuseSampler(PartitionSampler):
 
     def __init__(self, prior: PartitionPrior, design: Design, regions: np.ndarray, diffuse: Diffuse) -> None:
         self.diffuse = diffuse
-        now = record(DIFFUSE, variance=0.1, floor=1, low_shape=0.25, high_shape=0.25)
+        now = record(DIFFUSE, variance=0.01, floor=1, low_shape=LOW_SHAPE)
         people = np.zeros(len(design.fixed), np.float32)
-        self.ladder = Ladder(diffuse.bases, diffuse.eigenvalues, diffuse.images, diffuse.fixed, people, now)
+        self.ladder = Ladder(
+            diffuse.bases,
+            diffuse.eigenvalues,
+            diffuse.images,
+            diffuse.fixed,
+            people,
+            np.zeros((2, diffuse.images.shape[2]), np.float32),
+            now,
+        )
         self.offset = np.zeros(len(people))
         self.fit: np.ndarray | None = None
         super().__init__(prior, design, regions)
@@ -130,16 +145,19 @@ class DiffuseSampler(PartitionSampler):
     def sweep(self, working: Working, rng: np.random.Generator, heat: float, settling: bool) -> None:
         self.begin(working, heat)
         ladder = self.ladder
-        # Where the data cannot bound τ², as when classes separate, the prior's tail must.
-        ladder.now["high_shape"] = 1.0 if working.latent_scale or working.noise_shape == KNOWN else 0.25
+        measured = not (working.latent_scale or working.noise_shape == KNOWN)
+        ladder.now["knee"], ladder.now["high_shape"] = MEASURED_TAIL if measured else LATENT_TAIL
         rotated = self.rotated[ladder.now["rung"]]
         if working.weights is None:
             load_rotated(rotated, ladder, working.response)
             self.move(rotated, rng, settling)
         else:
             load_rotated(rotated, ladder, self._move_weighted(working, working.weights, rng, settling))
-        update_diffuse(rotated, ladder, rng)
+        if not settling:  # regions form first: they cannot start once the diffuse part explains everything
+            update_diffuse(rotated, ladder, rng)
         draw_parameters(rotated, self.rotated_parameters, rng)
+        if working.limits is not None and ladder.now["variance"] > NOTABLE_VARIANCE:
+            redraw_latents(rotated, ladder, self.rotated_parameters.residual, working.limits, rng)
         self.sigma, self.log_likelihood, self.fit = self.now["sigma"], self.now["log_likelihood"], None
         if working.weights is not None:
             self.fit, count = self.predictor(rng), self.now["n_columns"]

@@ -1,6 +1,5 @@
 """The default prior: connected regions from a random spanning forest, plus a diffuse part."""
 
-import os
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -17,9 +16,11 @@ from .design import Design
 from .diffuse import Diffuse, DiffuseSampler, factorise_screened
 from .partition import PartitionPrior
 
-SUBTREE_LIMIT = 40
+INTERIOR_RATE = 0.1
+SUBTREE_LIMIT = 30
+UNITS_PER_SWEEP = 1600
+"""A small graph gets several passes in a sweep, since the other updates cost the same at any size."""
 GRID_STEP = np.log(1.35)
-E = lambda k, d: float(os.environ.get(k, d))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +38,9 @@ class Forest(PartitionPrior):
     """
 
     name: ClassVar[str] = "forest"
-    regions: tuple[float, float] = (1.0, 60.0)
+    typical_share: ClassVar[float] = 0.3
+    typical_shape: ClassVar[float] = 3.0
+    regions: tuple[float, float] = (1.0, 25.0)
     smoothness: tuple[float, ...] = (0.0, 0.1, 0.25)
 
     def __post_init__(self) -> None:
@@ -104,7 +107,6 @@ def plant(graph: Graph, regions: tuple[float, float]) -> kernels.Forest:
         cumulative,
         np.diff(before),
         graph.areas,
-        graph.borders,
     )
     return kernels.Forest(*map(np.array, tables), *root_rate_grid(graph, regions), *[np.empty(0)] * 5, None)
 
@@ -122,13 +124,9 @@ class ForestSampler(DiffuseSampler):
     ) -> None:
         size, rates = design.graph.size, tables.root_rates
         super().__init__(prior, design, np.full(size, -1), diffuse)
-        now = record(kernels.FOREST, root_rate=rates[3 * len(rates) // 4], live_share=0.5)
-        now.interior_rate, now.subtree_limit, now.border_cost = (
-            E("RHO", 0.15),
-            E("CAP", SUBTREE_LIMIT),
-            E("BORDER", 0),
-        )
-        self.passes = int(E("PASSES", 3))
+        now = record(kernels.FOREST, root_rate=1.5 * rates[-1], live_share=0.5)
+        now.interior_rate, now.subtree_limit = INTERIOR_RATE, SUBTREE_LIMIT
+        self.passes = int(np.clip(round(UNITS_PER_SWEEP / size), 1, 8))
         options = int(np.diff(tables.indptr).max()) + 2
         self.forest = tables._replace(
             parents=np.zeros(size, np.int32),

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -29,6 +29,9 @@ class PartitionPrior(Prior):
     """
 
     shrinkage_prior: tuple[float, float] | None = None
+    typical_share: ClassVar[float] = 1.0
+    typical_shape: ClassVar[float] = 1.0
+    """By default b_η / (`typical_share` × that value) is beta-prime, with both shapes `typical_shape`."""
 
 
 def allocate(images: np.ndarray, fixed: np.ndarray, labels: np.ndarray, room: int, now: Any) -> Regression:
@@ -62,11 +65,12 @@ class PartitionSampler(Sampler):
     def __init__(self, prior: PartitionPrior, design: Design, regions: np.ndarray) -> None:
         self.design = design
         n_people, self.n_fixed = design.fixed.shape
+        self.degrees_of_freedom = max(n_people - np.count_nonzero(~design.shrunken), 1)
         self.equal_weights = np.ones(n_people)
         self.labels = np.where(regions < 0, -1, regions + self.n_fixed).astype(np.int32)
         count = self.n_fixed + int(regions.max()) + 1
-        typical = design.typical_variance
-        shape, rate = prior.shrinkage_prior or (1.0, 1 / typical)
+        typical = design.typical_variance * prior.typical_share
+        shape, rate = prior.shrinkage_prior or (prior.typical_shape, prior.typical_shape / typical)
         self.shrinkage = record(
             SHRINKAGE, shape=shape, rate=rate, typical=0 if prior.shrinkage_prior else typical
         )
@@ -94,6 +98,8 @@ class PartitionSampler(Sampler):
         if now["n_columns"] + SPARE_COLUMNS > len(variances):
             self.furnish(np.tile(variances, 2))
         now["heat"], now["noise_shape"], now["noise_rate"] = heat, working.noise_shape, working.noise_rate
+        if working.noise_shape == 0 and not working.latent_scale:
+            now["n_people"] = self.degrees_of_freedom
 
     def sweep(self, working: Working, rng: np.random.Generator, heat: float, settling: bool) -> None:
         self.begin(working, heat)

@@ -61,6 +61,11 @@ def diagnose(draws: np.ndarray, n_jobs: int | None = None) -> tuple[np.ndarray, 
     return np.concatenate([rhat for rhat, _ in blocks]), np.concatenate([ess for _, ess in blocks])
 
 
+def _worst(units: np.ndarray, covariates: np.ndarray) -> float:
+    """The largest value among the covariates and all but the worst units."""
+    return float(max(np.quantile(units, UNIT_SHARE, method="inverted_cdf"), covariates.max()))
+
+
 @dataclass(frozen=True)
 class Convergence:
     """R-hat and bulk ESS of each unit's effect (U,), and of the intercept and covariates (q,)."""
@@ -75,27 +80,23 @@ class Convergence:
         return cls(*diagnose(coef, n_jobs), *diagnose(fixed))
 
     @property
-    def shortfall(self) -> float:
-        """About how many times as many draws the rule needs; it is met at 1 or below."""
-
-        def need(rhat: np.ndarray, ess: np.ndarray) -> np.ndarray:
-            return np.maximum((rhat - 1) / (MAX_RHAT - 1), MIN_ESS / np.maximum(ess, 1e-9))
-
-        units = np.quantile(need(self.unit_rhat, self.unit_ess), UNIT_SHARE, method="inverted_cdf")
-        return float(max(units, need(self.covariate_rhat, self.covariate_ess).max()))
-
-    @property
-    def converged(self) -> bool:
-        return self.shortfall <= 1
-
-    @property
     def rhat(self) -> float:
         """The R-hat that the covariates and 99% of the units stay under."""
-        return float(max(np.quantile(self.unit_rhat, UNIT_SHARE, method="higher"), self.covariate_rhat.max()))
+        return _worst(self.unit_rhat, self.covariate_rhat)
 
     @property
     def ess(self) -> float:
         """The ESS that the covariates and 99% of the units exceed."""
-        return float(
-            min(np.quantile(self.unit_ess, 1 - UNIT_SHARE, method="lower"), self.covariate_ess.min())
+        return -_worst(-self.unit_ess, -self.covariate_ess)
+
+    @property
+    def shortfall(self) -> float:
+        """About how many times as many draws the rule needs; it is met at 1 or below."""
+        pairs = (self.unit_rhat, self.unit_ess), (self.covariate_rhat, self.covariate_ess)
+        return _worst(
+            *(np.maximum((r - 1) / (MAX_RHAT - 1), MIN_ESS / np.maximum(e, 1e-9)) for r, e in pairs)
         )
+
+    @property
+    def converged(self) -> bool:
+        return self.shortfall <= 1

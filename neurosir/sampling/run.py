@@ -18,7 +18,7 @@ FIRST_DRAWS = 250
 """Draws of each chain at the first check."""
 MOST_DRAWS = 512
 """Each chain is thinned to stay under this."""
-BURN_IN_SHARE = 0.1
+BURN_IN_SHARE = 0.2
 """The start of a long run is dropped, beyond the warm-up."""
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special, stats
 
 from neurosir.families import Gaussian, Logit, NegativeBinomial, Probit
+from neurosir.priors import diffuse
 from neurosir.priors.design import Design
 from neurosir.spaces import Graph
 
@@ -123,13 +124,16 @@ def scale_draws(design, family, shrinkage_prior, lengths, count, seed=0):
     if shrinkage_prior:
         shrinkage = stats.gamma.ppf(uniform[:, 0], shrinkage_prior[0]) / shrinkage_prior[1]
     else:
-        shrinkage = design.typical_variance * uniform[:, 0] / (1 - uniform[:, 0])
-    share = stats.beta.ppf(uniform[:, 1], 0.25, 1.0 if family.latent else 0.25).clip(1e-11, 1 - 1e-11)
+        median, shape = (0.3, 3) if lengths else (1, 1)
+        shrinkage = median * design.typical_variance * stats.betaprime.ppf(uniform[:, 0], shape, shape)
+    knee, tail = diffuse.LATENT_TAIL if family.latent else diffuse.MEASURED_TAIL
+    low, high = stats.betaprime.cdf(np.exp([-25, 25]) / knee, diffuse.LOW_SHAPE, tail)
+    variance = knee * stats.betaprime.ppf(low + (high - low) * uniform[:, 1], diffuse.LOW_SHAPE, tail)
     roots = field_roots(design, lengths) if lengths else np.zeros((1, 6, 6))
     return {
         "shrinkage": shrinkage,
         "variances": shrinkage[:, None] / stats.gamma.ppf(uniform[:, 3:], 1.5),
-        "diffuse_scale": np.sqrt(share / (1 - share)),
+        "diffuse_scale": np.sqrt(variance),
         "root": roots[(uniform[:, 2] * len(roots)).astype(int)],
     }
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from neurosir.priors import Forest, PottsDP, PottsMFM, PottsPY, forest
+from neurosir.priors import Forest, PottsDP, PottsMFM, PottsPY, diffuse, forest
 from neurosir.priors.diffuse import Diffuse
 from neurosir.priors.partition import PartitionSampler
 
@@ -52,8 +52,11 @@ def lengths(name, design):
 
 
 @pytest.fixture(autouse=True)
-def skip_rules_bind(monkeypatch):
+def demanding_settings(monkeypatch):
+    """Skip rules that bind on six units, and a diffuse part that is seldom negligible and never huge."""
     monkeypatch.setattr(forest, "SUBTREE_LIMIT", 2)
+    monkeypatch.setattr(diffuse, "LOW_SHAPE", 0.5)
+    monkeypatch.setattr(diffuse, "MEASURED_TAIL", (1.0, 1.5))
 
 
 @cache
