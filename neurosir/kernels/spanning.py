@@ -16,6 +16,8 @@ from .jit import step
 ROOT = -1
 NEW = -2
 """The target of a block that would become a region to itself."""
+wide: Any = np.int64
+"""Widens an index, so that the step that takes it is compiled for one type only."""
 
 TREE = np.dtype(
     [
@@ -106,7 +108,7 @@ def _draw_weights(tree: Tree, rng: np.random.Generator) -> None:
     for unit in range(len(tree.parents)):
         tree.ceilings[unit] = 1.0
     for edge in range(len(tree.weights)):
-        a, b = np.int64(tree.ends[edge, 0]), np.int64(tree.ends[edge, 1])
+        a, b = wide(tree.ends[edge, 0]), wide(tree.ends[edge, 1])
         if tree.parents[a] != b and tree.parents[b] != a:
             length = _trace_path(tree, a, b)[1]
             floor = _heaviest(tree, length)[1]
@@ -124,11 +126,11 @@ def _exchange_edges(tree: Tree, labels: np.ndarray, rng: np.random.Generator) ->
     weights = tree.weights
     for _ in range(len(weights) // 2 + 1 if len(weights) else 0):
         edge = int(rng.random() * len(weights))
-        a, b = np.int64(tree.ends[edge, 0]), np.int64(tree.ends[edge, 1])
+        a, b = wide(tree.ends[edge, 0]), wide(tree.ends[edge, 1])
         if tree.parents[a] != b and tree.parents[b] != a:
             left, length = _trace_path(tree, a, b)
             place, weight = _heaviest(tree, length)
-            top = np.int64(tree.block[place])
+            top = wide(tree.block[place])
             if labels[a] == labels[b] or labels[top] != labels[tree.parents[top]]:
                 weights[tree.links[top]], weights[edge] = weights[edge], weight
                 _rehang(tree, a if place < left else b, top, b if place < left else a, edge)
@@ -136,7 +138,10 @@ def _exchange_edges(tree: Tree, labels: np.ndarray, rng: np.random.Generator) ->
 
 @step
 def collect_subtree(tree: Any, labels: np.ndarray, top: int, limit: float, past_cuts: bool) -> int:
-    """List and mark the units under `top`. Return their number, or 0 if it is past the limit."""
+    """List and mark the units under `top`. Return their number, or 0 if it is past the limit.
+
+    `tree` is anything with a `Tree`'s graph, parents, marks, block and clock.
+    """
     tree.now.clock += len(labels) + 1
     block, size, done = tree.block, 1, 0
     block[0] = top
@@ -186,17 +191,17 @@ def _offer_graft(tree: Tree, labels: np.ndarray, unit: int, rng: np.random.Gener
     neighbour = tree.neighbours[place]
     if neighbour == parent or tree.parents[neighbour] == unit:
         return False
-    size = collect_subtree(tree, labels, unit, now.subtree_limit / rng.random(), np.bool_(True))
+    size = collect_subtree(tree, labels, unit, now.subtree_limit / rng.random(), True)
     if size == 0 or tree.marks[neighbour] >= now.clock:
         return False
     least = _lightest_exit(tree, size, tree.links[unit], tree.edges[place])
-    if _heaviest(tree, _trace_path(tree, np.int64(parent), np.int64(neighbour))[1])[1] > least:
+    if _heaviest(tree, _trace_path(tree, wide(parent), wide(neighbour))[1])[1] > least:
         return False
     now.graft = place
     if labels[neighbour] == labels[unit] or labels[parent] != labels[unit]:
         settle(tree, unit)
         return False
-    now.size = collect_subtree(tree, labels, unit, math.inf, np.bool_(False))
+    now.size = collect_subtree(tree, labels, unit, math.inf, False)
     now.target, now.log_ratio = labels[neighbour], 0.0
     return True
 
@@ -206,9 +211,7 @@ def _offer_cut(tree: Tree, labels: np.ndarray, unit: int, count: int, rng: np.ra
     """Offer to cut a unit's link, or to mend it if it is cut. Return whether there is a move to price."""
     now, above = tree.now, labels[tree.parents[unit]]
     whole = above != labels[unit]
-    now.size = collect_subtree(
-        tree, labels, unit, math.inf if whole else now.cut_limit / rng.random(), np.bool_(False)
-    )
+    now.size = collect_subtree(tree, labels, unit, math.inf if whole else now.cut_limit / rng.random(), False)
     if now.size == 0:
         return False
     change = -1 if whole else 1
@@ -225,7 +228,7 @@ def next_move(tree: Tree, labels: np.ndarray, count: int, rng: np.random.Generat
     while now.stage < now.rounds * now.passes:
         cutting = now.stage % now.passes == 0
         if cutting and now.unit == 0:
-            _rehang(tree, int(rng.random() * size), np.int64(NEW), np.int64(ROOT), np.int64(0))
+            _rehang(tree, int(rng.random() * size), wide(NEW), wide(ROOT), wide(0))
             _exchange_edges(tree, labels, rng)
             _draw_weights(tree, rng)
         for unit in range(now.unit, size):

@@ -7,7 +7,7 @@ from .horseshoe import draw_horseshoe, propose_variance, resize
 from .jit import kernel, step
 from .parameters import Parameters, _draw_site_variance, draw_coefficients
 from .regression import Regression, factorise
-from .spanning import NEW, Tree, next_move, settle
+from .spanning import NEW, Tree, next_move, settle, wide
 from .vectors import clear
 
 
@@ -24,7 +24,7 @@ def _consider(
 ) -> None:
     """Accept or reject the move on offer."""
     block, target, log_ratio = tree.block[: tree.now.size], tree.now.target, tree.now.log_ratio
-    source, global_variance = np.int64(regression.labels[block[0]]), regression.now.shrinkage
+    source, global_variance = wide(regression.labels[block[0]]), regression.now.shrinkage
     whole, area = is_whole(regression, source, len(block)), 0.0
     for unit in block:
         area += areas[unit]
@@ -36,7 +36,7 @@ def _consider(
     else:
         log_ratio += resize(global_variance, regression.variances[target], extents[target], area)
     if -rng.standard_exponential() < log_ratio + price(regression, source, target):
-        settle(tree, np.int64(block[0]))
+        settle(tree, wide(block[0]))
         move_block(regression, block, source, target)
         extents[source] -= area
         extents[target] += area

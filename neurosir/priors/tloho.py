@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from scipy import sparse
@@ -25,10 +25,10 @@ MOST_PIECES = 500
 """Each piece of the space needs a column of its own, and a sweep's cost is cubic in their number."""
 SCHEDULE = {
     "rounds": 1,
-    "passes": 10,
-    "interior_rate": 0.05,
-    "subtree_limit": 6.0,
-    "cut_rate": 0.1,
+    "passes": 8,
+    "interior_rate": 0.02,
+    "subtree_limit": 4.0,
+    "cut_rate": 0.05,
     "cut_limit": 100.0,
 }
 """How a sweep shares its time among the moves (see `kernels.spanning`). It does not change the posterior."""
@@ -48,7 +48,7 @@ class TLoHo(Prior):
 
     name: ClassVar[str] = "tloho"
     warmup: ClassVar[int] = 100
-    max_sweeps: ClassVar[int] = 1200
+    max_sweeps: ClassVar[int] = 1500
     penalty: float = 0.5
     global_scale: float = 1.0
 
@@ -63,7 +63,8 @@ class TLoHo(Prior):
         if (pieces := int(design.graph.pieces.max()) + 1) > MOST_PIECES:
             raise InputError(
                 f"The tloho prior gives each connected piece of the space its own coefficient, and takes at "
-                f"most {MOST_PIECES}, but there are {pieces}. Drop the specks from the mask, or use the forest prior."
+                f"most {MOST_PIECES}, but there are {pieces}. Drop the specks from the mask, or use the "
+                "forest prior."
             )
         return partial(TLoHoSampler, self, design, self.span(design.graph, design.patch_labels))
 
@@ -79,7 +80,8 @@ class TLoHo(Prior):
         joined = sparse.csr_array((np.append(weights, np.ones(pieces)), pairs.T), shape=(size + 1, size + 1))
         parents = csgraph.breadth_first_order(csgraph.minimum_spanning_tree(joined), size, directed=False)[1]
         parents = np.where(parents == size, ROOT, parents)[:size]
-        links, upward = np.zeros(size), parents[graph.sources] == graph.indices
+        upward = parents[graph.sources] == graph.indices
+        links: np.ndarray = np.zeros(size, int)
         links[graph.sources[upward]] = edges[upward]
         cuts, log_counts = np.arange(size - pieces + 1), np.full(size + 2, -np.inf)
         log_counts[pieces:-1] = cuts * np.log1p(-self.penalty) + gammaln(cuts + 1) + gammaln(cuts[::-1] + 1)
@@ -106,7 +108,8 @@ class TLoHoSampler(PartitionSampler):
     """Starts from the design's patches. Its `shrinkage` is τ², on the scale of the design."""
 
     def __init__(self, prior: TLoHo, design: Design, tree: Tree, rng: np.random.Generator) -> None:
-        super().__init__(PartitionPrior, design, design.patch_labels)
+        # The base class reads only the default of a setting for t coefficients, which are replaced here.
+        super().__init__(cast(PartitionPrior, PartitionPrior), design, design.patch_labels)
         self.tree = own_tree(tree)
         # A column of the design has a mean square of 1/U; the published model's has 1/n.
         self.prior_variance = prior.global_scale**2 * design.graph.size / len(design.units)

@@ -1,0 +1,105 @@
+"""Reading and sampling one image rather than a cohort, as denoising and segmentation do."""
+
+import math
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
+
+from ..cohort import as_images
+from ..errors import InputError
+from ..families import Gaussian
+from ..priors.base import Start
+from ..spaces import Grid, Space, Superpixels, Survey, Volume, superpixels
+from .chain import Model
+from .convergence import MAX_RHAT, MIN_ESS, Convergence
+from .progress import progress_bar
+from .run import Run, run_chains
+
+STRIDE = 100
+NOISE = Gaussian(noise_shape=1.0, noise_rate=1e-6)
+"""The prior on σ², for a map whose variance is 1. It is proper, so a map without noise has a posterior."""
+FEATURE_SCALE = 3.0
+"""Superpixels take features on the scale of correlations, so standard scores are divided by this."""
+
+
+def read_contrasts(source: Any, space: Space) -> tuple[np.ndarray, np.ndarray]:
+    """Maps (d, p) from one map or several, and the elements (p,) that the space and every map include."""
+    if not isinstance(space, Space):
+        raise InputError(f"space must be a Grid, Surface, Volume, Network or Joined, but got {space!r}.")
+    if len({part.measure for part in space.parts}) > 1:
+        raise InputError(
+            "The space joins several measures. Pass the space of one, and each measure as a map."
+        )
+    if isinstance(source, tuple) and len(source) == len(space.parts) > 1:
+        source = [source]  # one file for each side
+    elif not isinstance(source, str | os.PathLike) and _is_one_map(source, space):
+        source = np.asanyarray(source)[None]
+    values = np.asarray(as_images(source, space), dtype=float)
+    included = space.included & ~np.isnan(values).any(axis=0)
+    if infinite := int(np.isinf(values[:, included]).any(axis=0).sum()):
+        raise InputError(f"{infinite} elements have an infinite value. Set them to NaN to leave them out.")
+    if not included.any() or not np.ptp(values[:, included], axis=1).any():
+        raise InputError("No map varies over the space: every element is NaN or has the same value.")
+    return values, included
+
+
+def _is_one_map(source: Any, space: Space) -> bool:
+    if isinstance(source, list | tuple):
+        return bool(source) and isinstance(source[0], int | float | np.number)
+    if hasattr(source, "to_filename"):
+        return False
+    native = (
+        space.shape if isinstance(space, Grid) else space.mask.shape if isinstance(space, Volume) else None
+    )
+    return np.ndim(source) == 1 or np.shape(source) == native
+
+
+def group_elements(
+    space: Space, values: np.ndarray, included: np.ndarray, count: int | None, prior: Any
+) -> Superpixels:
+    """Superpixels whose borders follow the maps (d, p). A `count` of None keeps every included element."""
+    if (size := min(count or math.inf, int(included.sum()))) > prior.unit_limit:
+        raise InputError(
+            f"The {prior.name} prior takes at most {prior.unit_limit:,} units, but this would be {size:,}. "
+            "Lower n_superpixels."
+        )
+    if size == included.sum():
+        return Superpixels.from_labels(space, np.where(included, np.cumsum(included) - 1, -1))
+    kept = values[:, included]
+    spread = np.where(np.ptp(kept, axis=1) > 0, kept.std(axis=1), 1) * FEATURE_SCALE
+    features = np.where(included, values - kept.mean(axis=1, keepdims=True), 0).T / spread
+    return superpixels(
+        space, Survey(len(values), values.mean(axis=0), values.var(axis=0), included, features), count
+    )
+
+
+def run_sampler(
+    start: Start,
+    outcome: np.ndarray,
+    seed: np.random.SeedSequence,
+    *,
+    warmup: int,
+    max_sweeps: int,
+    n_chains: int,
+    n_jobs: int | None,
+    title: str | None,
+) -> Run:
+    """Run chains of a sampler that holds its own data, with a progress bar if there is a `title`."""
+    model = Model(start, NOISE, outcome, min(warmup, max_sweeps // 2))
+    with threadpool_limits(1), progress_bar(title or "", title is not None) as show:
+        run = Run.begin(model, seed, n_chains)
+        return run_chains(model, run, max_sweeps=max_sweeps, stride=STRIDE, n_jobs=n_jobs, report=show)
+
+
+def warn_unless_converged(found: Convergence) -> None:
+    """Tell whoever called the public function that its chains stopped short of the rule."""
+    if not found.converged:
+        message = (
+            f"The chains had not converged when they stopped: R-hat is {found.rhat:.2f} (the rule is "
+            f"{MAX_RHAT}) and the effective sample size is {found.ess:.0f} ({MIN_ESS}). Raise max_sweeps."
+        )
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
