@@ -19,3 +19,10 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/installed
+	$(BIN)/python benchmarks/accuracy.py
+	$(BIN)/python benchmarks/accuracy.py large --seeds 1
+	$(BIN)/python benchmarks/calibration.py
+	$(BIN)/python benchmarks/features.py
+	$(BIN)/python benchmarks/scale.py

@@ -43,7 +43,7 @@ class Family(ABC):
     ) -> Working:
         """Update the family's parameters in place, and draw the working response."""
 
-    def rescale(self, parameters: Arrays, sigma: float) -> None:
+    def rescale(self, parameters: Arrays, sigma: float) -> None:  # noqa: B027
         """Follow a rescaling of the latent response, which divides it by `sigma`."""
 
     @abstractmethod

@@ -16,7 +16,7 @@ from .base import Arrays, Family
 class NegativeBinomial(Family):
     """Counts with mean μ = exp(predictor) and variance μ + μ²/shape.
 
-    The shape is log-normal, with median `typical_shape` and a standard deviation of `shape_spread` in its log.
+    The shape is log-normal, with median `typical_shape` and log-scale standard deviation `shape_spread`.
     """
 
     name: ClassVar[str] = "negative-binomial"
@@ -26,8 +26,8 @@ class NegativeBinomial(Family):
     def encode(self, y: np.ndarray) -> np.ndarray:
         if len(odd := np.flatnonzero((y < 0) | (y != np.round(y)))):
             raise InputError(
-                f"The negative-binomial family takes whole numbers from 0 up, but row {odd[0]} of the outcome "
-                f"is {y[odd[0]]:g}. Use the gaussian family for a continuous score."
+                f"The negative-binomial family takes whole numbers from 0 up, but row {odd[0]} of the "
+                f"outcome is {y[odd[0]]:g}. Use the gaussian family for a continuous score."
             )
         return y
 

@@ -13,7 +13,7 @@ from .base import Arrays, Family
 class Gaussian(Family):
     """y ~ N(predictor, σ²), with σ² ~ inverse gamma(`noise_shape`, `noise_rate`) for standardised y.
 
-    The default is flat in log σ. Any prior that leans towards small σ makes a small study interpolate its noise.
+    The default is flat in log σ: a prior that leans towards small σ makes small studies fit their noise.
     """
 
     name: ClassVar[str] = "gaussian"

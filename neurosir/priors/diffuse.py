@@ -19,7 +19,7 @@ from .partition import PartitionPrior, PartitionSampler, allocate
 
 SMOOTHING_STEPS = 2
 LOW_SHAPE = 0.1
-"""τ²/(knee + τ²) is beta(LOW_SHAPE, high shape), so about half of its mass is on a negligible diffuse part."""
+"""τ²/(knee + τ²) is beta(LOW_SHAPE, high shape), which puts much mass on a negligible diffuse part."""
 MEASURED_TAIL = (1.0, 0.25)
 LATENT_TAIL = (4.0, 2.0)
 """The knee and the high shape. Classes that separate cannot bound τ², so there the prior's tail must."""
@@ -93,7 +93,7 @@ class Diffuse:
         self.bases, self.eigenvalues, self.images, self.fixed, self.loadings, self.gains = stacked
 
     def sample(self, rung: int, draws: Arrays, rng: np.random.Generator) -> np.ndarray:
-        """(T, U) full draws of the field given the residuals: a draw from the prior, corrected by the data."""
+        """(T, U) full draws of the field given the residuals: prior draws, corrected by the data."""
         loadings, residual = self.loadings[rung], draws["residual"]
         scale, floor, sigma = (
             draws[key][:, None].astype(np.float32) for key in ("diffuse_scale", "floor", "sigma")
