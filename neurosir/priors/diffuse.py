@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy import linalg, sparse
 from scipy.sparse.linalg import SuperLU, splu
 
@@ -53,9 +54,17 @@ class Field:
         return values
 
 
-def _eigenbasis(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    values, vectors = linalg.eigh(rows @ rows.T, driver="evd")
-    return values.clip(0), vectors.T
+def _rung(
+    field: Field, design: Design, units: np.ndarray, fixed: np.ndarray, span: np.ndarray | None
+) -> tuple[np.ndarray, ...]:
+    """One rung's arrays, for units and covariates whose rows are the people or the columns of `span`."""
+    loadings = field.smooth(units / design.areas) * np.sqrt(design.areas)  # XS
+    gain = np.sqrt(len(design.units) / (np.sum(loadings**2) or 1))  # so that K's diagonal averages 1
+    loadings *= gain
+    eigenvalues, basis = np.linalg.eigh(loadings @ loadings.T)
+    basis, units, fixed, loadings = (x.astype(np.float32) for x in (basis, units, fixed, loadings))
+    people = basis if span is None else span @ basis
+    return people, eigenvalues.clip(0), units.T @ basis, fixed.T @ basis, basis.T @ loadings, gain
 
 
 class Diffuse:
@@ -69,26 +78,12 @@ class Diffuse:
         spacing = np.median(distances) if len(distances) else 0.0
         self.fields = [Field(design.graph, length) for length in sorted({s * spacing for s in smoothness})]
         self.root_areas = np.sqrt(design.areas)
-        units, fixed, outer = design.units, design.fixed, None
+        units, fixed, span = design.units, design.fixed, None
         if len(units) > units.shape[1] + fixed.shape[1]:  # more people than columns: keep their span only
-            outer, inner = linalg.qr(np.hstack([fixed, units]), mode="economic")
-            fixed, units = np.hsplit(inner, [fixed.shape[1]])
-        rungs = []
-        for field in self.fields:
-            loadings = field.smooth(units / design.areas) * self.root_areas  # XS
-            gain = np.sqrt(len(design.units) / (np.sum(loadings**2) or 1))  # K's diagonal averages 1
-            eigenvalues, basis = _eigenbasis(gain * loadings)
-            basis32 = basis.astype(np.float32)
-            rungs.append(
-                (
-                    (basis.T if outer is None else outer @ basis.T).astype(np.float32),
-                    eigenvalues,
-                    (basis @ units).T.astype(np.float32),
-                    (basis @ fixed).T.astype(np.float32),
-                    basis32 @ (gain * loadings).astype(np.float32),
-                    gain,
-                )
-            )
+            span, triangle = linalg.qr(np.hstack([fixed, units]), mode="economic", overwrite_a=True)
+            span, (fixed, units) = span.astype(np.float32), np.hsplit(triangle, [fixed.shape[1]])
+        tasks = (delayed(_rung)(field, design, units, fixed, span) for field in self.fields)
+        rungs = Parallel(require="sharedmem")(tasks)
         stacked = [np.ascontiguousarray(arrays) for arrays in zip(*rungs, strict=True)]
         self.bases, self.eigenvalues, self.images, self.fixed, self.loadings, self.gains = stacked
 
