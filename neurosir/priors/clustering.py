@@ -27,8 +27,8 @@ class ClusteringPrior(PartitionPrior):
     A background that shares one coefficient soaks up the edges of true effects, and then all of it looks
     sure. That predicts about as well as leaving it undecided, so prediction alone cannot rule it out.
     """
-    cluster_cost: ClassVar[float] = 0.2
-    """What it pays for each cluster, so that the simpler of two equal candidates wins."""
+    cluster_cost: ClassVar[float] = 0.0
+    """What it pays for each cluster."""
 
     def superpixel_counts(self, n_people: int, n_elements: int) -> list[int | None]:
         counts = sorted(

@@ -52,6 +52,8 @@ class EPA(ClusteringPrior):
 
     name: ClassVar[str] = "epa"
     count_factors: ClassVar[tuple[float, ...]] = (3.5, 9.0, 22.0)
+    cluster_cost: ClassVar[float] = 0.2
+    """Many small clusters can predict as well as a few true ones, and the few should then win."""
     unit_limit: ClassVar[int] = 3000
     concentration: float | str | None = None
     discount: float | str | None = None
@@ -165,9 +167,11 @@ class EPASampler(PartitionSampler):
         attraction.fill_similarities(self.epa)
 
     def move(self, regression: Regression, rng: np.random.Generator, settling: bool) -> None:
-        epa, learned = self.epa, [] if settling else self.learned
+        epa, learned = self.epa, self.learned
+        if settling and self.shuffles:
+            rng.shuffle(epa.order)  # as a scout does: an order that adapts to a poor partition would hold it
         sweep_branches(epa, regression, rng)
-        if rng.random() > max(FULL_SWEEP_UNITS / len(self.labels), 0.2):
+        if settling or rng.random() > max(FULL_SWEEP_UNITS / len(self.labels), 0.2):
             return
         if self.shuffles:
             attraction.shuffle_order(epa, self.labels, self.shuffles, rng)

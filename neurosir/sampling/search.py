@@ -26,6 +26,8 @@ N_CHAINS = 4
 """Chains of each candidate. Under K-fold each leaves out one fold."""
 ROUNDS = (1 / 3, 2 / 3, 4 / 3)
 """Where the chains stand after each round, as multiples of the prior's warm-up."""
+SMALL_STUDY = 60_000
+"""With fewer people × superpixels sweeps are cheap, and the rounds are up to twice as long."""
 FEWEST_SWEEPS = 16
 """Of the first round; with fewer, Pareto smoothing has no tail to fit."""
 SURVIVORS = 1 / 3
@@ -195,7 +197,10 @@ def search(
         Trial(*pair, [seed_state(child) for child in seed.spawn(N_CHAINS)])
         for pair, seed in zip(pairs, seeds, strict=True)
     ]
-    schedule = _schedule(len(trials), min(prior.warmup, (options.max_sweeps or prior.max_sweeps) // 2))
+    stretch = np.clip(SMALL_STUDY / max(design.units.size for design in designs), 1, 2)
+    schedule = _schedule(
+        len(trials), min(int(stretch * prior.warmup), (options.max_sweeps or prior.max_sweeps) // 2)
+    )
     folds = assign_folds(designs[0].outcome, np.random.default_rng(folds_seed))
     contest = Contest(
         designs, family, criterion, folds if criterion == "kfold" else None, schedule[0][1] // 2
