@@ -19,7 +19,7 @@ from .estimators.inputs import as_seed
 from .priors import Prior, as_prior
 from .validation import BASELINES, Validation
 from .validation.fitting import fit_record
-from .validation.run import cross_validate, quiet_convergence, with_options
+from .validation.run import Plan, quiet_convergence, with_options
 from .validation.task import outcome_of
 
 THRESHOLD = 0.95
@@ -84,7 +84,7 @@ def compare(
     models = {name: clone(model).set_params(prior=prior) for name, prior in _labelled(priors).items()}
     validation = None
     if folds is not None:
-        validation = cross_validate(models, X, y, covariates, site, groups, folds, repeats)
+        validation = Plan.of(models, X, y, covariates, site, groups, folds, repeats).run()
     # One after another, since the clock counts the CPU time of the whole process.
     with quiet_convergence():
         rows = [{"prior": name} | _fit(each, X, y, covariates, site) for name, each in models.items()]

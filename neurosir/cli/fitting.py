@@ -2,7 +2,9 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,7 @@ from ..report.facts import Facts
 from ..report.findings import finding
 from ..report.findings import warnings as doubts
 from ..report.subject import Style, Subject
-from ..validation import Validation, validate
+from ..validation.run import MODEL, REPEATS, Plan
 from . import folder as files
 from .choosing import check_model, choose, other_priors
 from .command import BAD_INPUT, INTERRUPTED, finishing
@@ -33,6 +35,8 @@ from .options import Folds, Job
 from .reading import describe, read_study
 from .resources import workers
 from .styling import styled_by
+
+VALIDATION = "the validation"
 
 
 def run_job(job: Job, truth: np.ndarray | None = None) -> None:
@@ -52,11 +56,15 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         }
         model, y, choice = choose(cohort, job.model, **settings)
         say(choice)
-        # These two come first, so that what they refuse is refused before anything is sampled.
+        # The association and the folds come first, so that they refuse bad input before any sampling.
         association = _association(model, cohort, y)
-        validation = job.folds and _validate(model, cohort, y, job.folds)
+        steps: dict[str, Callable[[], Any]] = {}
+        if job.folds:
+            steps[VALIDATION] = _plan(model, cohort, y, job.folds).run
+        steps |= {prior: partial(_other_fit, model, cohort, y, prior) for prior in other_priors(job.model)}
         model.fit(cohort, y)
-        others, status = _other_fits(model, cohort, y, other_priors(job.model))
+        others, status = ({}, INTERRUPTED) if model.interrupted_ else _further(steps)
+        validation = others.pop(VALIDATION, None)
     with (
         finishing(status == INTERRUPTED) as pressed,
         formats.atomic_directory(running.out, overwrite=running.overwrite) as folder,
@@ -82,25 +90,27 @@ def _association(model: Any, cohort: Cohort, y: pd.Series) -> np.ndarray:
     return association_map(cohort.images, coded, encoder.transform(cohort.covariates, len(cohort)))
 
 
-def _validate(model: Any, cohort: Cohort, y: pd.Series, folds: Folds) -> Validation:
-    repeats = {"repeats": folds.repeats} if folds.repeats else {}
-    return validate(model, cohort, y, folds=folds.folds, groups=folds.group_by, **repeats)  # type: ignore[arg-type]
+def _plan(model: Any, cohort: Cohort, y: pd.Series, folds: Folds) -> Plan:
+    repeats = folds.repeats or REPEATS
+    return Plan.of({MODEL: model}, cohort, y, None, None, folds.group_by, folds.folds, repeats)
 
 
-def _other_fits(model: Any, cohort: Cohort, y: pd.Series, priors: list[str]) -> tuple[dict[str, Any], int]:
-    """The fits of --sensitivity, and the exit status. Whatever stops them, the main fit is still written."""
-    others: dict[str, Any] = {}
-    if model.interrupted_:
-        return others, INTERRUPTED
-    for prior in priors:
+def _other_fit(model: Any, cohort: Cohort, y: pd.Series, prior: str) -> Any:
+    return compare(model, [prior], cohort, y, folds=None).models[prior]
+
+
+def _further(steps: dict[str, Callable[[], Any]]) -> tuple[dict[str, Any], int]:
+    """The result of each step that ended well, and the exit status. No step can cost the main fit."""
+    done: dict[str, Any] = {}
+    for name, step in steps.items():
         try:
-            others |= compare(model, [prior], cohort, y, folds=None).models
+            done[name] = step()
         except KeyboardInterrupt:
-            warn(f"The results are written without {prior}.")
-            return others, INTERRUPTED
+            warn(f"The results are written without {name}.")
+            return done, INTERRUPTED
         except InputError as error:
-            warn(f"The results are written without {prior}. {error}", "Error")
-    return others, BAD_INPUT if len(others) < len(priors) else 0
+            warn(f"The results are written without {name}. {error}", "Error")
+    return done, BAD_INPUT if len(done) < len(steps) else 0
 
 
 def _write_results(folder: Path, subject: Subject, cohort: Cohort, job: Job) -> None:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from numbers import Integral
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from ..errors import InputError
-from ..estimators.base import SIREstimator
+from ..estimators.base import SIREstimator, check_count
 from ..estimators.inputs import as_seed
 from . import tables
 from .baselines import BASELINES, predict_baselines
@@ -24,6 +24,7 @@ from .result import Validation
 from .task import Task
 
 REPEATS = 2
+MODEL = "neurosir"
 
 
 def validate(
@@ -60,7 +61,7 @@ def validate(
         0 hides the progress bar. These last three are the model's own by default.
     """
     model = with_options(model, n_jobs=n_jobs, random_state=random_state, verbose=verbose)
-    return cross_validate({"neurosir": model}, X, y, covariates, site, groups, folds, repeats)
+    return Plan.of({MODEL: model}, X, y, covariates, site, groups, folds, repeats).run()
 
 
 def with_options(model: Any, **options: Any) -> SIREstimator:
@@ -70,55 +71,71 @@ def with_options(model: Any, **options: Any) -> SIREstimator:
     return clone(model).set_params(**{name: value for name, value in options.items() if value is not None})
 
 
-def cross_validate(
-    models: Mapping[str, SIREstimator],
-    X: Any,
-    y: Any,
-    covariates: Any,
-    site: str | None,
-    groups: Any,
-    n_folds: int,
-    repeats: int,
-) -> Validation:
-    """Score models with different priors on the same folds. The first sets the seed, jobs and verbosity."""
-    for name, value, least in [("folds", n_folds, 2), ("repeats", repeats, 1)]:
-        if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
-            raise InputError(f"{name} must be a whole number from {least} up, but got {value!r}.")
-    first, *others = models
-    lead = models[first]
-    seed = as_seed(lead.random_state)
-    # The limit is the whole process's, so it must outlast the fits that set and restore it in threads.
-    with threadpool_limits(1), quiet_convergence():
-        task = Task.of(lead, X, y, covariates, site, groups, n_folds)
-        folds = task.folds(n_folds, repeats, seed)
-        jobs = (delayed(_predict_fold)(models, task, fold, seed) for fold in folds)
-        parallel = Parallel(lead.n_jobs, prefer="threads", batch_size=1, return_as="generator")
-        results = list(_counted(parallel(jobs), len(folds), lead.verbose > 0))
-        predicted = {
-            name: tables.gathered(folds, [found[name] for found, _ in results])
-            for name in [*models, *BASELINES]
-        }
-        numbers = tables.gathered(folds, [np.full(len(fold.test), fold.number) for fold in folds])
-        resampled = tables.resampled_scores(task, predicted, numbers, seed)
-    pairs = [(name, baseline) for name in models for baseline in BASELINES] + [
-        (name, first) for name in others
-    ]
-    result = Validation(
-        scores=resampled.scores(),
-        differences=resampled.differences(pairs),
-        predictions=tables.prediction_table(task, predicted, numbers),
-        calibration=tables.calibration_table(task, predicted),
-        fits=pd.DataFrame([fit for _, fits in results for fit in fits]),
-        levels=task.levels,
-        outcome=task.outcome,
-        covariates=() if task.cohort.covariates is None else tuple(task.cohort.covariates.columns),
-        grouped_by=task.grouped_by,
-        n_groups=resampled.n_groups,
-        seed=seed,
-    )
-    if not result.converged:
-        warnings.warn(result.convergence_message(), ConvergenceWarning, stacklevel=3)
-    return result
+@dataclass(frozen=True)
+class Plan:
+    """Models with different priors, and the folds that they share. The first sets the jobs and verbosity."""
+
+    models: Mapping[str, SIREstimator]
+    task: Task
+    folds: list[Fold]
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        models: Mapping[str, SIREstimator],
+        X: Any,
+        y: Any,
+        covariates: Any,
+        site: str | None,
+        groups: Any,
+        n_folds: int,
+        repeats: int,
+    ) -> "Plan":
+        """Check the study and split it. Nothing is fitted yet."""
+        check_count("folds", n_folds, 2)
+        check_count("repeats", repeats, 1)
+        lead = next(iter(models.values()))
+        seed = as_seed(lead.random_state)
+        with threadpool_limits(1):
+            task = Task.of(lead, X, y, covariates, site, groups, n_folds)
+        return cls(models, task, task.folds(n_folds, repeats, seed), seed)
+
+    def run(self) -> Validation:
+        """Fit and score every model and baseline in every fold."""
+        models, task, folds, seed = self.models, self.task, self.folds, self.seed
+        first, *others = models
+        lead = models[first]
+        # The limit is the whole process's, so it must outlast the fits that set and restore it in threads.
+        with threadpool_limits(1), quiet_convergence():
+            jobs = (delayed(_predict_fold)(models, task, fold, seed) for fold in folds)
+            parallel = Parallel(lead.n_jobs, prefer="threads", batch_size=1, return_as="generator")
+            results = list(_counted(parallel(jobs), len(folds), lead.verbose > 0))
+            predicted = {
+                name: tables.gathered(folds, [found[name] for found, _ in results])
+                for name in [*models, *BASELINES]
+            }
+            numbers = tables.gathered(folds, [np.full(len(fold.test), fold.number) for fold in folds])
+            resampled = tables.resampled_scores(task, predicted, numbers, seed)
+        pairs = [(name, baseline) for name in models for baseline in BASELINES] + [
+            (name, first) for name in others
+        ]
+        result = Validation(
+            scores=resampled.scores(),
+            differences=resampled.differences(pairs),
+            predictions=tables.prediction_table(task, predicted, numbers),
+            calibration=tables.calibration_table(task, predicted),
+            fits=pd.DataFrame([fit for _, fits in results for fit in fits]),
+            levels=task.levels,
+            outcome=task.outcome,
+            covariates=() if task.cohort.covariates is None else tuple(task.cohort.covariates.columns),
+            grouped_by=task.grouped_by,
+            n_groups=resampled.n_groups,
+            seed=seed,
+        )
+        if not result.converged:
+            warnings.warn(result.convergence_message(), ConvergenceWarning, stacklevel=3)
+        return result
 
 
 @contextmanager

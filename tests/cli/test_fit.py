@@ -170,3 +170,21 @@ def test_a_cortex_label_and_one_side(study):
     coef = read_map("coef.shape.gii")
     assert not coef[:6].any()
     assert coef[6:].all()
+
+
+def test_validate_notices_a_stale_checkpoint_before_its_folds(study, monkeypatch):
+    monkeypatch.setattr("neurosir.validation.run.Plan.run", lambda plan: pytest.fail("The folds began."))
+    Path("out.checkpoint").write_text("from another run")
+    result = study.fit(command="validate")
+    assert (result.exit_code, "Delete it to start afresh" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(("stop", "status"), [(KeyboardInterrupt, 130), (ns.InputError, 1)])
+def test_the_main_fit_outlasts_whatever_stops_the_folds(study, monkeypatch, stop, status):
+    def stopped(plan):
+        raise stop
+
+    monkeypatch.setattr("neurosir.validation.run.Plan.run", stopped)
+    result = study.fit(command="validate")
+    assert (result.exit_code, "without the validation" in result.stderr) == (status, True)
+    assert not ns.load("out/model.nc").metadata_["validated"]
