@@ -1,7 +1,10 @@
 """The estimator that suits the outcome and the options."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..cohort import Cohort
@@ -69,11 +72,8 @@ def choose(cohort: Cohort, options: Model, **settings: Any) -> tuple[Any, pd.Ser
                 f"For those, use {' or '.join(classifier.FAMILIES)}."
             )
         return SIRRegressor(cohort.space, family=family or "gaussian", **settings), y, _as_numbers(y, family)
-    if cohort.levels is not None:
-        levels = list(cohort.levels)
-    else:
-        levels = [cell_text(value) for value in _order(y)]
-        y = y.map(cell_text)
+    labels = _labels(cohort.levels or _order(y))
+    levels, y = list(labels.values()), y.map(labels)
     estimator = SIRClassifier(cohort.space, levels=levels, family=family or "probit", **settings)
     return (
         estimator,
@@ -85,9 +85,16 @@ def choose(cohort: Cohort, options: Model, **settings: Any) -> tuple[Any, pd.Ser
 def _order(y: pd.Series) -> list[Any]:
     """The levels of an outcome that was given none. The estimators' own rule refuses what is unclear."""
     values = y.drop_duplicates().sort_values().to_numpy()
-    if len(values) > 2:
-        rank_classes(y, values, None)
-    return list(values)
+    if len(values) == 2 and values.dtype.kind == "f":  # such as 1.5 and 3, which the rule calls continuous
+        return list(values)
+    return list(values[np.argsort(rank_classes(y, values, None)[0])])
+
+
+def _labels(levels: Sequence[Any]) -> dict[Any, Any]:
+    """Each level's label in the model: whole numbers if all are, as pandas would read them, or else text."""
+    texts = {level: cell_text(level) for level in levels}
+    whole = all(re.fullmatch("0|-?[1-9][0-9]{0,17}", text) for text in texts.values())
+    return {level: int(text) for level, text in texts.items()} if whole else texts
 
 
 def _as_numbers(y: pd.Series, family: str | None) -> str:
@@ -98,9 +105,11 @@ def _as_numbers(y: pd.Series, family: str | None) -> str:
     return said
 
 
-def _as_levels(y: pd.Series, levels: list[str], family: str, *, guessed: bool) -> str:
+def _as_levels(y: pd.Series, levels: list[Any], family: str, *, guessed: bool) -> str:
     counts = y.value_counts()
-    order = " < ".join(f"{level} ({counts[level]})" for level in levels)
+    order = " < ".join(f"{level} ({counts.loc[level]})" for level in levels)
     kind = "binary" if len(levels) == 2 else "ordinal"
     said = f"{y.name} is modelled as {kind} ({family}): {order}; a positive effect points to {levels[-1]}."
-    return said + (f" To turn that round, give --levels {','.join(levels[::-1])}." if guessed else "")
+    return said + (
+        f" To turn that round, give --levels {','.join(map(str, levels[::-1]))}." if guessed else ""
+    )

@@ -29,7 +29,8 @@ class SIRClassifier(ClassifierMixin, SIREstimator):
     ----------
     levels : sequence, optional
         The outcome's labels in order; a positive effect points to the later ones. Numbers, and two
-        text labels, are sorted by default. Three or more text labels need their order given.
+        text labels, are sorted by default, but a usual name for controls, such as CN, comes first.
+        Three or more text labels need their order given.
     family : "probit" or "logit"
 
     Attributes

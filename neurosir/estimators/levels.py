@@ -12,6 +12,8 @@ from ..errors import InputError
 from ..formats.tables import cell_text
 
 MAX_LEVELS = 30
+CONTROLS = frozenset({"cn", "nc", "hc", "cu", "ctl", "ctrl", "control", "controls", "healthy", "normal"})
+"""Of two labels in no given order, one of these comes first, so that positive effects point to patients."""
 
 
 def _key(label: Any) -> Any:
@@ -30,8 +32,7 @@ def rank_classes(y: pd.Series, classes: np.ndarray, levels: Sequence[Any] | None
     if len(twins := classes[pd.Index(found).duplicated(keep=False)]):
         spellings = some(map(repr, twins.tolist()))
         raise InputError(f"The outcome has several spellings of one label: {spellings}. Use one for each.")
-    if levels is None and isinstance(y.dtype, pd.CategoricalDtype) and (y.cat.ordered or len(classes) == 2):
-        levels = list(y.cat.remove_unused_categories().cat.categories)
+    levels = _declared_order(y) if levels is None else levels
     if levels is None:
         return _natural_order(classes), False
     keys = [_key(level) for level in levels] if np.ndim(levels) == 1 else []
@@ -41,7 +42,9 @@ def rank_classes(y: pd.Series, classes: np.ndarray, levels: Sequence[Any] | None
         )
     if len(found) == len(keys) and set(found) == set(keys):
         return np.array([keys.index(key) for key in found]), False
-    if classes.dtype.kind in "iu" and classes.tolist() == list(range(len(keys))):
+    # scikit-learn's numbers come as a bare array. A column of a table is the user's own coding.
+    maybe_recoded = y.name is None or len(keys) == 2
+    if maybe_recoded and classes.dtype.kind in "iu" and classes.tolist() == list(range(len(keys))):
         ranks = np.argsort(np.asarray(levels))
         return ranks, bool((ranks != classes).any())
     raise InputError(
@@ -50,16 +53,27 @@ def rank_classes(y: pd.Series, classes: np.ndarray, levels: Sequence[Any] | None
     )
 
 
+def _declared_order(y: pd.Series) -> list[Any] | None:
+    """The order of a Categorical that is ordered, or has two categories that are not merely sorted."""
+    if not isinstance(y.dtype, pd.CategoricalDtype):
+        return None
+    present = y.cat.remove_unused_categories().cat.categories
+    chosen = y.cat.ordered or (len(present) == 2 and not present.is_monotonic_increasing)
+    return list(present) if chosen else None
+
+
 def _natural_order(classes: np.ndarray) -> np.ndarray:
     numeric = classes.dtype.kind in "fiub"
     if len(classes) > MAX_LEVELS or (classes.dtype.kind == "f" and (2 * classes % 1).any()):
         raise InputError(
             f"Unknown label type: the outcome has {len(classes)} values ({some(classes)}) and looks "
-            "continuous. Use SIRRegressor, or give levels=."
+            "continuous. Use SIRRegressor (--family gaussian), or give levels= (--levels)."
         )
     if len(classes) > 2 and not numeric:
         raise InputError(
             f"The outcome has the levels {some(classes, 10)}, and their order cannot be guessed. Give it "
             "with levels=, such as levels=('CN', 'MCI', 'AD') (--levels CN,MCI,AD)."
         )
+    if [_key(label) in CONTROLS for label in classes] == [False, True]:
+        return np.array([1, 0])
     return np.arange(len(classes))

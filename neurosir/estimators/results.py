@@ -41,7 +41,7 @@ class SIRResults(BaseEstimator):
 
     @property
     def _signed(self) -> Posterior:
-        """The posterior, for results whose sign or direction matters."""
+        """The posterior, for results that depend on the order of the levels."""
         return self._fitted
 
     def _new_people(self, X: Any, covariates: Any) -> tuple[Images, Any]:
@@ -100,7 +100,7 @@ class SIRResults(BaseEstimator):
 
     @property
     def pip_(self) -> np.ndarray:
-        return self._fitted.pip
+        return self._signed.pip
 
     @property
     def covariate_effects_(self) -> pd.DataFrame:
@@ -113,7 +113,7 @@ class SIRResults(BaseEstimator):
     @property
     def partition_(self) -> np.ndarray:
         """(p,) regions that minimise the expected VI, from 1 by falling size; 0 is null or left out."""
-        return self._fitted.superpixels.project(self._fitted.unit_partition)
+        return self._signed.superpixels.project(self._fitted.unit_partition)
 
     @property
     def metadata_(self) -> dict[str, Any]:
@@ -165,7 +165,7 @@ class SIRResults(BaseEstimator):
 
     def region_map(self, false_sign_rate: float = 0.05) -> np.ndarray:
         """(p,) each element's number in the `region` column of `regions`, and 0 outside them."""
-        return regions.region_map(self._fitted, false_sign_rate)
+        return regions.region_map(self._signed, false_sign_rate)
 
     def effects_by(
         self, by: str, probability: float = 0.95, n_patches: int = effects.PATCHES

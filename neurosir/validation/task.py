@@ -56,6 +56,11 @@ class Task:
         images, _, covariates, site = training_inputs(X, model.space, covariates, site)
         outcome = as_outcome(outcome_of(X, y), images, covariates, X)
         family, coded = model._code_outcome(outcome, X)
+        if getattr(model, "_order_guessed", False):
+            raise InputError(
+                f"The outcome is coded 0, 1, …, but levels is {some(model.get_params()['levels'], 10)}. "
+                "Pass the labels themselves, or give levels as the numbers."
+            )
         family.encode(coded)
         model._options()
         check_size(as_prior(model.prior), len(images), 1)

@@ -58,8 +58,10 @@ def test_a_rerun_is_the_same_whatever_the_jobs_and_keeps_the_users_files(study):
 @pytest.mark.parametrize(
     ("words", "said", "settings"),
     [
-        ([], "To turn that round, give --levels CN,AD", {"levels": ["AD", "CN"], "family": "probit"}),
-        (["--outcome", "coded"], "binary (probit): 1 (20) < 2 (20)", {"levels": ["1", "2"]}),
+        ([], "To turn that round, give --levels AD,CN", {"levels": ["CN", "AD"], "family": "probit"}),
+        (["--outcome", "coded"], "binary (probit): 1 (20) < 2 (20)", {"levels": [1, 2]}),
+        (["--outcome", "coded", "--levels", "2,1"], "2 (20) < 1 (20)", {"levels": [2, 1]}),
+        (["--outcome", "sex"], "F (27) < M (13)", {"levels": ["F", "M"]}),
         (["--outcome", "coded", "--family", "gaussian"], "as a number", {"family": "gaussian"}),
         (["--outcome", "stage", "--levels", "CN,MCI,AD", "--family", "logit"], "ordinal (logit)", {}),
         (["--outcome", "age", "--family", "negative-binomial"], "(negative-binomial)", {}),

@@ -57,8 +57,22 @@ def test_levels_from_a_categorical_and_in_any_letter_case():
 
 def test_a_users_own_numbering_cannot_flip_the_map_silently():
     model = classifier(("CN", "AD")).fit(X, labels(SCORE, (0, 1)))
-    with pytest.raises(ns.InputError, match="direction of the effects is ambiguous"):
-        _ = model.coef_
+    for name in ("coef_", "pip_", "partition_"):
+        with pytest.raises(ns.InputError, match="direction of the effects is ambiguous"):
+            getattr(model, name)
+    stages = labels(SCORE, (0, 1, 2))
+    with pytest.raises(ns.InputError, match="but the outcome holds 0, 1, 2"):
+        classifier(STAGES).fit(X, pd.Series(stages, name="stage"))
+    with pytest.raises(ns.InputError, match="Pass the labels themselves"):
+        ns.validate(classifier(STAGES), X, stages)
+
+
+def test_controls_come_first_unless_an_order_is_given():
+    y = labels(SCORE, ("CN", "AD"))
+    expected = classifier(("CN", "AD")).fit(X, y).coef_
+    for outcome in (y, pd.Series(y, dtype="category")):
+        np.testing.assert_array_equal(classifier(None).fit(X, outcome).coef_, expected)
+    assert list(classifier(None).fit(X, pd.Categorical(y, ordered=True)).levels_) == ["AD", "CN"]
 
 
 @pytest.mark.parametrize("levels", [None, STAGES])
