@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -50,14 +51,15 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(function)
     def run(**values: Any) -> None:
+        values |= {name: x.expanduser() for name, x in values.items() if isinstance(x, Path)}
         for name, group in groups.items():
             values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *where, **more: warn(str(message))
                 function(**values)
-        except (InputError, OSError) as error:
-            warn(str(error), "Error")
+        except (InputError, OSError, MemoryError) as error:
+            warn(str(error) or "There is not enough memory.", "Error")
             raise typer.Exit(BAD_INPUT) from None
         except KeyboardInterrupt:
             warn("Nothing more was written.", "Interrupted")

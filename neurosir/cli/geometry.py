@@ -85,7 +85,5 @@ def structures(geometry: Geometry, people: People, space: Space) -> dict[str | N
             name = f"sub-*/**/*_hemi-{side}_*label-{people.label or 'hipp'}_midthickness.surf.gii"
             # A damaged mesh was passed over when the space was built, and the side's usual name will do.
             with suppress(InputError, StopIteration):
-                found[side] = formats.read_structure(
-                    next(find_root(people.hippunfold.expanduser()).glob(name))
-                )
+                found[side] = formats.read_structure(next(find_root(people.hippunfold).glob(name)))
     return found

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..formats.tables import cell_text
 from ..spaces import Space
 from .console import speaker, warn
-from .folder import load_model
+from .folder import MODEL, load_model
 from .options import People, Running
 from .reading import describe, read_people
 
@@ -24,6 +24,11 @@ def run_predict(results: Path, table: Path, people: People, running: Running) ->
     say = speaker(running.quiet)
     if running.out.suffix.lower() in (".xlsx", ".xls"):
         raise InputError(f"Predictions are written as text: end {running.out} in .tsv or .csv.")
+    inputs = [table, results, results / MODEL, people.stack_ids]
+    if running.out.is_file() and any(
+        path and path.is_file() and running.out.samefile(path) for path in inputs
+    ):
+        raise InputError(f"{running.out} is an input of this command. Choose another name for --out.")
     with formats.atomic_file(running.out, overwrite=running.overwrite) as file:
         model = load_model(results)
         cohort = _new_people(model, table, people)

@@ -17,7 +17,7 @@ def styled_by(look: Look, space: Space, earlier: Style) -> Style:
         raise InputError("--axes is for meshes. A volume's directions come from its header.")
     if look.background and not isinstance(own, Volume):
         raise InputError("--background is for volumes (--mask).")
-    background = look.background and str(look.background.expanduser().absolute())
+    background = look.background and str(look.background.absolute())
     given = {
         "title": look.title,
         "units": _units(look.units, space),

@@ -103,6 +103,7 @@ def save(model: Any, path: str | Path, overwrite: bool, metadata: Mapping[str, A
     """Write a fitted estimator to one netCDF file; see `SIRRegressor.save`."""
     if not isinstance(metadata, Mapping | None):
         raise InputError(f"metadata must be a dict, but got {type(metadata).__name__}.")
+    path = Path(path).expanduser()
     groups, settings = take_apart(model._fitted)
     search, classifier = getattr(model, "search_", None), isinstance(model, SIRClassifier)
     settings |= provenance(model) | {
@@ -120,7 +121,7 @@ def save(model: Any, path: str | Path, overwrite: bool, metadata: Mapping[str, A
         raise InputError(f"{path} was not written, because of its metadata or labels: {error}.") from error
     with atomic_file(path, overwrite=overwrite) as scratch:
         write_file(scratch, groups, text)
-    return Path(path)
+    return path
 
 
 def _estimator(settings: dict[str, Any]) -> Any:
@@ -143,8 +144,8 @@ def load(path: str | Path) -> SIRRegressor | SIRClassifier:
     InputError
         If the file is missing, damaged, not a model, or of a later format version.
     """
-    with naming(Path(path)):
-        groups, settings = read_file(Path(path))
+    with naming(path := Path(path).expanduser()):
+        groups, settings = read_file(path)
         origin = {name: settings[name] for name in ("versions", "prior")}
         posterior = put_together(groups, settings, {"metadata": settings["metadata"], "provenance": origin})
         model = _estimator(settings).set_params(space=posterior.space)

@@ -78,7 +78,7 @@ def write_report(
         raise InputError(
             "validation must be of one model, as neurosir.validate gives it, not of a comparison."
         )
-    with atomic_file(path, overwrite=overwrite) as file:
+    with atomic_file(path := Path(path).expanduser(), overwrite=overwrite) as file:
         facts = Facts() if X is None else Facts.gather(model, X, y, covariates)
         facts = replace(facts, truth=None if truth is None else np.asarray(truth))
         named = people.named(people.left_out(X), X.outliers) if list_ids else None

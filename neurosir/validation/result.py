@@ -147,7 +147,7 @@ class Validation:
         settings = {
             field.name: getattr(self, field.name) for field in fields(self) if field.name not in TABLES
         }
-        with atomic_directory(folder, overwrite=overwrite) as scratch:
+        with atomic_directory(Path(folder).expanduser(), overwrite=overwrite) as scratch:
             for name in TABLES:
                 write_table(getattr(self, name), scratch / f"{name}.tsv")
             (scratch / SETTINGS).write_text(json.dumps({"version": VERSION} | settings, indent=2), "utf-8")
@@ -156,14 +156,15 @@ class Validation:
     @classmethod
     def read(cls, folder: PathLike) -> "Validation":
         """The validation that `write` put in this folder."""
-        path = Path(folder) / SETTINGS
+        folder = Path(folder).expanduser()
+        path = folder / SETTINGS
         try:
             settings = json.loads(path.read_text("utf-8"))
             if (version := settings.pop("version")) != VERSION:
                 raise ValueError(f"its version is {version}, and this neurosir reads {VERSION}")
             settings = {name: tuple(x) if isinstance(x, list) else x for name, x in settings.items()}
             for name in TABLES:
-                path = Path(folder) / f"{name}.tsv"
+                path = folder / f"{name}.tsv"
                 settings[name] = _read_frame(path, settings["levels"])
             return cls(**settings)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:

@@ -83,3 +83,26 @@ def test_hippunfold_from_fit_to_predict_remembers_the_sheet(study):
     assert predict(study.table[2:3], "--hippunfold", "hu").exit_code == 0
     expected = ns.load("out/model.nc").predict(study.values[2:3, :30])
     np.testing.assert_allclose(pd.read_table("new.tsv")["predicted"], expected, rtol=1e-6)
+
+
+def test_a_model_of_numbered_levels_scores_the_tables_numbers_in_python(study):
+    study.fit("--outcome", "coded", "--levels", "2,1")
+    assert ns.load("out/model.nc").score(study.values, study.table["coded"]) > 0.8
+
+
+def test_predictions_never_replace_the_table_or_the_model(study):
+    study.fit()
+    for name in ("people.csv", "out/model.nc"):
+        before = Path(name).read_bytes()
+        result = run("predict", "out", "people.csv", "--images", PATTERN, "--out", name, "--overwrite")
+        assert (result.exit_code, "is an input" in result.stderr) == (1, True)
+        assert Path(name).read_bytes() == before
+
+
+def test_a_tilde_that_no_shell_expanded_is_the_home_folder(study, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path("home").resolve()))
+    assert study.fit("--out=~/out").exit_code == 0
+    assert run("predict", "~/out", "people.csv", "--images", PATTERN, "--out=~/new.tsv").exit_code == 0
+    ns.load("~/out/model.nc").save("~/copy.nc")
+    assert {file.name for file in Path("home").iterdir()} == {"out", "new.tsv", "copy.nc"}
+    assert not Path("~").exists()
