@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from neurosir.errors import InputError
 from neurosir.spaces.atlas import as_atlas
 from neurosir.spaces.base import Space, State, as_included
 from neurosir.spaces.graph import Graph
+
+MAX_CELLS = 10**8
 
 
 class Grid(Space):
@@ -40,6 +43,8 @@ class Grid(Space):
         if sides.ndim != 1 or not 1 <= len(sides) <= 3 or sides.dtype.kind not in "iu" or sides.min() < 1:
             raise InputError(f"A grid's shape must be one to three positive whole numbers, got {shape!r}.")
         checked = tuple(sides.tolist())
+        if math.prod(checked) > MAX_CELLS:
+            raise InputError(f"A grid of shape {checked} has more than {MAX_CELLS:,} cells, the limit.")
         self._set(
             shape=checked,
             wrap=_wrapped_axes(wrap, checked),

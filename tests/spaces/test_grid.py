@@ -32,6 +32,7 @@ def test_the_seam_of_a_wrapped_grid_is_like_any_other_place():
     ("shape", "wrap"),
     [
         ((0, 3), None),
+        ((10**5, 10**5), None),
         ((2, 2, 2, 2), None),
         ((2.5, 3), None),
         ("3x4", None),
