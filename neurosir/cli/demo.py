@@ -19,7 +19,6 @@ MESH, FLAT, ATLAS = (
 )
 SIGNAL = 2.0
 """Strong enough to show the patches, and weak enough that the diagnoses overlap, as real ones do."""
-SUPERPIXELS = 500
 TABLE = "participants.tsv"
 NOTICE = "Everything in this folder was simulated by `neurosir demo`. It describes no real person.\n"
 
@@ -41,8 +40,7 @@ def run_demo(app: typer.Typer, n_people: int, seed: int, running: Running) -> No
         ["--atlas", data / ATLAS],
         ["--outcome", "diagnosis", "--levels", ",".join(study.levels), "--covariates", "age,sex,apoe4"],
         ["--units", "mm", "--title", "A simulated study of hippocampal thickness"],
-        ["--superpixels", SUPERPIXELS, "--seed", seed],
-        ["--out", results, *_running_options(running)],
+        ["--seed", seed, "--out", results, *_running_options(running)],
     ]
     lines = [[str(word) for word in group] for group in groups]
     say(f"Simulated {n_people} people in {data}. Now running:\n")

@@ -10,6 +10,7 @@ import pandas as pd
 
 from neurosir.cli import fitting
 from neurosir.cli.app import app
+from neurosir.cli.options import Model
 from neurosir.estimators import classifier, regressor
 from neurosir.priors import PRIORS
 from tests.cli.conftest import run
@@ -82,6 +83,7 @@ def test_the_demo_runs_the_command_that_it_prints(tmp_path, monkeypatch):
     run(*printed[1:])
     (job, truth), (typed, _) = jobs
     assert job == typed
+    assert job.model == Model()
     cohort = fitting.read_study(job)
     assert cohort.shape == (30, len(truth))
     assert truth.any()
