@@ -49,8 +49,8 @@ print(model.convergence_message())
 
 # %% [markdown]
 # In the truth, two patches are blue: thinning there points to AD. One, in the left tail, is red. The model
-# finds all three, but an outline is no exact border: it can miss a patch's rim or run past it. The
-# association in the last row tests each vertex alone, and is noisier.
+# finds all three. An outline is no exact border: it can miss a patch's rim or run past it, the more so with
+# superpixels this coarse. The association in the last row tests each vertex alone, and is noisier.
 
 # %%
 truth = data.coef / data.space.areas

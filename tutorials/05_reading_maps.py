@@ -8,9 +8,9 @@
 # %%
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 import neurosir as ns
 
@@ -83,14 +83,12 @@ sums = pd.DataFrame({"Sub": draws[:, subiculum].sum(axis=1), "CA": draws[:, ~sub
 sums["both"] = sums["Sub"] + sums["CA"]
 print(sums.agg(["mean", "std"]).round(2))
 
-figure = Figure(figsize=(3.6, 3.6), dpi=150, layout="constrained")
-ax = figure.subplots()
+figure, ax = plt.subplots(figsize=(3.6, 3.6), dpi=150, layout="constrained")
 ax.scatter(sums["Sub"], sums["CA"], s=4, alpha=0.4, label="Posterior draws")
 ax.axline((0, 0), slope=-1, color="black", linestyle="--", label="Total of 0")
 ax.set(xlabel="Summed effect of the subiculum", ylabel="Summed effect of CA1 to CA4")
 ax.legend()
 figure.savefig(out / "neighbours.png")
-figure
 
 # %% [markdown]
 # The draws slope downwards: when one takes more of the effect, the other takes less. So the total has a
@@ -106,6 +104,9 @@ figure = ns.plotting.plot_fit(smooth, truth=study.coef / space.areas, outcome="s
 figure.savefig(out / "scales.png")
 figure
 
+# %% [markdown]
+# The same regions as a table, then the subfields and the whole hippocampus:
+
 # %%
 regions = smooth.regions()
 print(regions[["area", "mean", "low", "high", "probability", "atlas"]].round(2).to_string())
@@ -114,8 +115,7 @@ print(smooth.effects_by("structure")[["mean", "low", "high", "pip"]].round(2))
 
 # %% [markdown]
 # The regions lie on true patches and have their signs, but their borders are rough. A coarser scale is not
-# always surer: CA1 holds most of the blue patch, yet its sum is unsure, since it takes in part of a red one
-# too.
+# always surer: CA1 holds most of the blue patch and part of a red one, and its sum is unsure.
 #
 # ## What to write
 #
