@@ -142,9 +142,12 @@ def explore_prior(
     prior = prior.candidates(design)[0]
     # The coefficients' scale has no bearing on the partition, and its default prior would let it overflow.
     tame = replace(prior, shrinkage_prior=(10.0, 10.0)) if isinstance(prior, PartitionPrior) else prior
-    warmup = -(-prior.warmup // thin) * thin
-    model = Model(tame.prepare(design), Gaussian(), design.outcome, warmup)
-    _, draws = advance(model, seed_state(np.random.SeedSequence(seed)), range(warmup + n_draws * thin), thin)
+    # No settling phase: it looks for structure in the data, and would only merge the starting clusters.
+    model, dropped = Model(tame.prepare(design), Gaussian(), design.outcome, 0), prior.warmup // thin + 1
+    _, draws = advance(
+        model, seed_state(np.random.SeedSequence(seed)), range((dropped + n_draws) * thin), thin
+    )
+    draws = {name: values[dropped:] for name, values in draws.items()}
     parameters = {
         name: values for name, values in draws.items() if name not in UNRELATED and values.ndim == 1
     }

@@ -62,7 +62,7 @@ class SIREstimator(SIRResults, ABC):
         site : str, optional
             The covariate whose effects are shrunken together, such as a scanning site.
         """
-        vars(self).pop("posterior_", None)  # a refit that fails must not leave the old maps behind
+        self.__dict__.pop("posterior_", None)  # a refit that fails must not leave the old maps behind
         prior, options = as_prior(self.prior), self._options()
         study, encoder = self._study(X, y, covariates, site)
         # One BLAS thread: the chains are the parallel work, and a seed gives one result on any core count.

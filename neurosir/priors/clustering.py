@@ -1,12 +1,11 @@
 """What the four priors of Teo (2023) share: every unit is in a cluster, and no cluster is exactly null."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from ..spaces import Graph, patches
-from .base import Prior
 from .partition import PartitionPrior
 
 STARTING_CLUSTERS = 12
@@ -39,7 +38,7 @@ class ClusteringPrior(PartitionPrior):
     def auto_superpixels(self, n_people: int, n_elements: int) -> int | None:
         return self.superpixel_counts(n_people, n_elements)[:2][-1]
 
-    def filled(self, options: list[dict[str, Any]]) -> list[Prior]:
+    def filled(self, options: list[dict[str, Any]]) -> list[Self]:
         """The distinct priors that come of taking the open settings from each option in turn."""
         fills = (
             {name: value for name, value in each.items() if getattr(self, name) is None} for each in options

@@ -76,7 +76,7 @@ class EPA(ClusteringPrior):
 
     def candidates(self, design: Design) -> list[Prior]:
         many = {"concentration": 12.0, "discount": 0.0, "temperature": 4.0}
-        return self.filled([dict.fromkeys(STARTS, LEARNED), many])
+        return [*self.filled([dict.fromkeys(STARTS, LEARNED), many])]
 
     def prepare(self, design: Design) -> Start:
         """Open settings are learned."""
@@ -90,7 +90,7 @@ class EPA(ClusteringPrior):
 
 
 def _checked_order(given: Any) -> tuple[int, ...]:
-    order = list(given) if np.iterable(given) else [None]
+    order: list[Any] = list(given) if np.iterable(given) else [None]
     if not all(isinstance(unit, Integral) for unit in order) or sorted(order) != list(range(len(order))):
         raise InputError(
             'EPA(permutation=...) must be "learned", "fixed" or each superpixel\'s number, from 0, once; '

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import stats
@@ -19,6 +19,8 @@ from .design import Design
 from .epa import EPA, Scout
 from .partition import PartitionSampler
 
+Setting = float | Any
+"""A number, or None until `candidates` fills it in, which it does before any use."""
 Regimes = list[dict[str, float]]
 
 GUESSED_CLUSTERS = 5
@@ -41,7 +43,7 @@ class PottsGibbs(ClusteringPrior):
         How fast bonds weaken between units whose marginal effects differ, per root-mean-square difference.
     """
 
-    coupling: float | None = None
+    coupling: Setting = None
     bond_scales: tuple[float, ...] | None = None
     bond_decay: float = 0.3
 
@@ -118,8 +120,8 @@ class PottsPY(PottsGibbs):
     """Potts times the Pitman-Yor process, with its `concentration` α and `discount` δ."""
 
     name: ClassVar[str] = "potts-py"
-    concentration: float | None = None
-    discount: float | None = None
+    concentration: Setting = None
+    discount: Setting = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -145,7 +147,7 @@ class PottsDP(PottsGibbs):
     """Potts times the Dirichlet process, with its `concentration` α."""
 
     name: ClassVar[str] = "potts-dp"
-    concentration: float | None = None
+    concentration: Setting = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -178,9 +180,9 @@ class PottsMFM(PottsGibbs):
     """
 
     name: ClassVar[str] = "potts-mfm"
-    components: float | None = None
+    components: Setting = None
     distribution: str = "poisson"
-    evenness: float | None = None
+    evenness: Setting = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
