@@ -1,4 +1,4 @@
-"""Scoring a segmentation against several accepted ones (Unnikrishnan, Pantofaru and Hebert 2007)."""
+"""Scoring a segmentation against several accepted ones."""
 
 from collections.abc import Callable
 
@@ -40,6 +40,23 @@ def probabilistic_rand_index(truths: ArrayLike, labels: ArrayLike) -> float:
     return _mean_score(rand_score, truths, labels)
 
 
-def normalised_probabilistic_rand_index(truths: ArrayLike, labels: ArrayLike) -> float:
+def probabilistic_adjusted_rand_index(truths: ArrayLike, labels: ArrayLike) -> float:
     """The PRI with each term adjusted for chance, the PARI of Teo (2023): 1 at best, about 0 for noise."""
     return _mean_score(adjusted_rand_score, truths, labels)
+
+
+def normalised_probabilistic_rand_index(truths: ArrayLike, labels: ArrayLike, others: ArrayLike) -> float:
+    """The NPR of Unnikrishnan, Pantofaru and Hebert (2007): (PRI − expected) / (1 − expected).
+
+    The expected index is the mean PRI of `others` (m, p), accepted segmentations of all the images in
+    the same space, so 0 is no better than borrowing one of those.
+    """
+    score, borrowed = probabilistic_rand_index(truths, labels), np.asarray(others)
+    if borrowed.shape[1:] != np.shape(labels) or not len(borrowed):
+        raise InputError(
+            f"others must be a stack of shape {np.shape(labels)}, but has shape {borrowed.shape}."
+        )
+    expected = np.mean([probabilistic_rand_index(truths, other) for other in borrowed])
+    if expected == 1:
+        raise InputError("The other segmentations all equal the truth, so there is nothing to improve on.")
+    return float((score - expected) / (1 - expected))

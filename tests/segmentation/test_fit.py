@@ -4,7 +4,7 @@ import pytest
 
 import neurosir as ns
 from neurosir.priors import PottsMFM
-from neurosir.segmentation import Overfitted, Wishart, normalised_probabilistic_rand_index
+from neurosir.segmentation import Overfitted, Wishart, probabilistic_adjusted_rand_index
 from neurosir.segmentation.consensus import pool, stratified_samples
 from neurosir.segmentation.result import class_probabilities
 
@@ -42,7 +42,7 @@ def test_each_partition_prior_finds_the_bands_in_superpixels(prior):
     truth, features, grid = image(18, 0.1)
     found = ns.segment(features, grid, prior=prior, n_superpixels=100, **QUICK)
     assert found.superpixels.size == 100
-    assert normalised_probabilistic_rand_index(truth, found.labels) > 0.9
+    assert probabilistic_adjusted_rand_index(truth, found.labels) > 0.9
 
 
 def test_a_prior_that_allows_three_classes_gets_no_more():

@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 
 from neurosir.errors import InputError
-from neurosir.segmentation import normalised_probabilistic_rand_index, probabilistic_rand_index
+from neurosir.segmentation import (
+    normalised_probabilistic_rand_index,
+    probabilistic_adjusted_rand_index,
+    probabilistic_rand_index,
+)
 
 
 def test_the_index_is_the_mean_probability_of_each_pair():
@@ -14,10 +18,18 @@ def test_the_index_is_the_mean_probability_of_each_pair():
     assert probabilistic_rand_index(truths, labels) == pytest.approx(expected)
 
 
-def test_the_normalised_index_is_one_for_the_truth_and_zero_for_noise():
+def test_the_adjusted_index_is_one_for_the_truth_and_zero_for_noise():
     truth, noise = np.random.default_rng(0).integers(3, size=(2, 40, 50))
-    assert normalised_probabilistic_rand_index(truth, 2 - truth) == 1
-    assert normalised_probabilistic_rand_index([truth, truth], noise) == pytest.approx(0, abs=0.01)
+    assert probabilistic_adjusted_rand_index(truth, 2 - truth) == 1
+    assert probabilistic_adjusted_rand_index([truth, truth], noise) == pytest.approx(0, abs=0.01)
+
+
+def test_the_normalised_index_is_zero_for_a_borrowed_segmentation():
+    truth, other = [0, 0, 1, 1], [0, 1, 1, 1]
+    assert normalised_probabilistic_rand_index(truth, other, [other]) == 0
+    assert normalised_probabilistic_rand_index(truth, truth, [truth, other]) == 1
+    with pytest.raises(InputError, match="stack"):
+        normalised_probabilistic_rand_index(truth, truth, other)
 
 
 def test_unlabelled_elements_do_not_count():
