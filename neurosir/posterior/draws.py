@@ -1,5 +1,6 @@
 """The posterior draws in the user's units, and the maps and predictions that follow from them."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..cohort import CovariateEncoder, Images
+from ..cohort.messages import some
 from ..errors import InputError
 from ..families import Family
 from ..priors.base import Arrays
@@ -20,6 +22,8 @@ from ..spaces import Space, Superpixels
 from .partitions import minimum_vi
 
 PEOPLE_AT_ONCE = 512
+FAR = 8
+"""Someone this many times as far from the training mean as a typical training person is pointed out."""
 
 
 def inclusion(draws: np.ndarray) -> np.ndarray:
@@ -46,6 +50,17 @@ def interval(draws: np.ndarray, probability: float, kind: str = "equal") -> np.n
     return np.take_along_axis(ordered, np.array([first, first + span]), axis=0).T
 
 
+def _point_out(images: Images, distances: np.ndarray, what: str, question: str) -> None:
+    """Warn of people whose predictions reach far beyond the training set."""
+    if (far := distances > FAR).any():
+        who = some(np.array(images.names)[far], 5)
+        warnings.warn(
+            f"{what} is far outside the training set's range for {who}: up to "
+            f"{distances.max():,.0f} times the usual distance from its mean. {question}",
+            stacklevel=2,
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Posterior:
     """All that a fit leaves behind. It holds nothing about any one person.
@@ -62,6 +77,8 @@ class Posterior:
         The length of each chain, warm-up included.
     record : dict
         The metadata and provenance of the file that it was loaded from, if any.
+    unit_spreads : (U,) or None
+        Σ ((sum − mean) / spread)² over the superpixels averages 1 among the training people.
     """
 
     space: Space
@@ -74,6 +91,7 @@ class Posterior:
     n_sweeps: int
     n_people: int
     record: dict[str, Any] = field(default_factory=dict)
+    unit_spreads: np.ndarray | None = None
 
     @classmethod
     def from_run(cls, run: Run, study: Study, reduction: Reduction, encoder: CovariateEncoder) -> "Posterior":
@@ -95,6 +113,7 @@ class Posterior:
             found,
             run.sweeps,
             len(study.y),
+            unit_spreads=reduction.scales * np.sqrt(layout.graph.areas / layout.graph.areas.mean()),
         )
 
     @cached_property
@@ -156,14 +175,20 @@ class Posterior:
 
     def predictors(self, images: Images, covariates: object) -> Iterator[np.ndarray]:
         """(T, people) draws of the linear predictor, for one block of people after another."""
-        coded = self.encoder.transform(covariates, len(images)) * self.encoder.scales
+        coded = self.encoder.transform(covariates, len(images))
+        for name, column in zip(self.encoder.names, np.abs(coded).T, strict=True):
+            _point_out(images, column, name, "Is it in the same units?")
+        coded, distances = coded * self.encoder.scales, np.zeros(len(images))
         baseline, effect = self.pooled["baseline"][:, None], self.pooled["effect"].astype(float)
         start = 0
         for batch in images.batches(self.superpixels.labels >= 0):
             for first in range(0, len(batch), PEOPLE_AT_ONCE):
                 units = self.superpixels.reduce(batch[first : first + PEOPLE_AT_ONCE]) - self.unit_means
                 rows = slice(start, start := start + len(units))
+                if self.unit_spreads is not None:
+                    distances[rows] = np.linalg.norm(units / self.unit_spreads, axis=1)
                 yield baseline + effect @ units.T + self.pooled["covariates"] @ coded[rows].T
+        _point_out(images, distances, "The image", "Is it the same measure, in the same units?")
 
     def expected(self, images: Images, covariates: object) -> np.ndarray:
         """The posterior mean outcome (n,), or the probability of each level (n, levels)."""

@@ -44,6 +44,8 @@ def take_apart(posterior: Posterior) -> tuple[dict[str, Variables], dict[str, An
         "superpixels": (("element",), posterior.superpixels.labels),
         "unit_means": (("superpixel",), posterior.unit_means),
     } | {name: ((dim,), getattr(posterior.convergence, name)) for name, dim in DIAGNOSTICS.items()}
+    if posterior.unit_spreads is not None:
+        groups["model"]["unit_spreads"] = (("superpixel",), posterior.unit_spreads)
     return groups, {
         "space": space,
         "encoder": json.loads(posterior.encoder.to_json()),
@@ -85,6 +87,10 @@ def _check(posterior: Posterior) -> None:
             raise InputError(f"{name} holds NaN or infinite values")
     if posterior.unit_means.shape != (units,) or not np.isfinite(posterior.unit_means).all():
         raise InputError(f"unit_means is not {units} finite numbers")
+    if (spreads := posterior.unit_spreads) is not None and (
+        spreads.shape != (units,) or not (spreads > 0).all()
+    ):
+        raise InputError(f"unit_spreads is not {units} positive numbers")
 
 
 def put_together(groups: Groups, settings: dict[str, Any], record: dict[str, Any]) -> Posterior:
@@ -112,6 +118,7 @@ def put_together(groups: Groups, settings: dict[str, Any], record: dict[str, Any
         n_sweeps=int(settings["n_sweeps"]),
         n_people=int(settings["n_people"]),
         record=record,
+        unit_spreads=model.get("unit_spreads"),
     )
     _check(posterior)
     return posterior

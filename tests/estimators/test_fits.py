@@ -1,4 +1,5 @@
 import copy
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -178,3 +179,15 @@ def test_bad_new_people_name_the_cause():
     ]:
         with pytest.raises(ns.InputError, match=message):
             model.predict(images, table)
+
+
+@pytest.mark.parametrize("count", [None, 9])
+def test_new_people_in_other_units_are_pointed_out(tmp_path, count):
+    model = regressor(n_superpixels=count).fit(X[10:] + 2, SCORE[10:], covariates=TABLE[10:])
+    model, new, table = ns.load(model.save(tmp_path / "model.nc")), X[:10] + 2, TABLE[:10]
+    with warnings.catch_warnings(action="error"):
+        model.predict(new, table)
+    with pytest.warns(UserWarning, match="The image is far outside .* for row 3: "):
+        model.predict(new * np.where(np.arange(10) == 3, 10, 1)[:, None], table)
+    with pytest.warns(UserWarning, match="age is far outside"):
+        model.predict(new, table.assign(age=12 * table["age"]))
