@@ -86,6 +86,16 @@ class Subject:
         """(p,) bool: the elements in the model."""
         return self.model.posterior_.superpixels.labels >= 0
 
+    @property
+    def unused(self) -> dict[str, int]:
+        """How many elements are not in the model, by the reason."""
+        masked = int((~self.space.included).sum())
+        counts = {
+            "lie outside the area to be modelled": masked,
+            "have missing values or are the same in everyone": int((~self.used).sum()) - masked,
+        }
+        return {reason: count for reason, count in counts.items() if count}
+
     @cached_property
     def signs(self) -> np.ndarray:
         """(p,) 1 or −1 where the PIP reaches the threshold, else 0."""

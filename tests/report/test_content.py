@@ -8,6 +8,7 @@ import neurosir as ns
 from neurosir.estimators import classifier, regressor
 from neurosir.report import methods, people, text
 from neurosir.report.facts import Facts
+from neurosir.report.figures import draw_figures
 from neurosir.report.findings import finding, warnings
 from neurosir.report.page import render
 from neurosir.report.references import REFERENCES
@@ -161,3 +162,13 @@ def test_a_simulated_study_says_so(hostile_page):
     page = hostile_page.read_text("utf-8")
     assert "This study is simulated" in page
     assert "in 40 simulated people" in page
+
+
+def test_elements_that_were_left_out_have_a_reason():
+    values = np.random.default_rng(0).normal(size=(20, 12))
+    values[:, 9:] = 0
+    space = ns.Grid((3, 4), included=(np.arange(12) >= 2).reshape(3, 4))
+    subject = Subject(fitted(ns.SIRRegressor(space), values, values[:, 4]))
+    page = render(subject, draw_figures(subject))
+    assert "2 lie outside the area to be modelled." in page
+    assert "3 have missing values or are the same in everyone." in page
