@@ -1,6 +1,7 @@
 """Commands that take groups of options, and end cleanly on bad input."""
 
 import inspect
+import os
 import signal
 import threading
 import warnings
@@ -51,7 +52,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(function)
     def run(**values: Any) -> None:
-        values |= {name: x.expanduser() for name, x in values.items() if isinstance(x, Path)}
+        paths = {name: x for name, x in values.items() if isinstance(x, Path)}
+        values |= {name: Path(os.path.expanduser(x)) for name, x in paths.items()}  # noqa: PTH111
         for name, group in groups.items():
             values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
         try:

@@ -46,7 +46,8 @@ class Roster:
                 if isinstance(dtype, pd.CategoricalDtype)
             }
         else:
-            self.table, self.folder = read_table(Path(table).expanduser()), Path(table).expanduser().parent
+            path = Path(os.path.expanduser(table))  # noqa: PTH111 (pathlib's raises on Excel's ~$name.xlsx)
+            self.table, self.folder = read_table(path), path.parent
         if self.table.empty:
             raise InputError("The table has no rows.")
         self.notes: list[str] = list(self.table.attrs.pop("notes", []))

@@ -79,3 +79,7 @@ def test_predict_and_report_need_a_result_folder(study):
     refused(run("report", "absent"), "not a folder")
     refused(run("predict", "surf", "people.csv", "--images", "x", "--out", "new.tsv"), "no model.nc")
     assert not Path("new.tsv").exists()
+
+
+def test_a_tilde_that_names_no_user_is_part_of_the_name(study):
+    refused(run("fit", "~$people.xlsx", *study.words()[2:]), "Cannot read the table ~$people.xlsx")
