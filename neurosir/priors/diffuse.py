@@ -22,7 +22,7 @@ SMOOTHING_STEPS = 2
 LOW_SHAPE = 0.1
 """τ²/(knee + τ²) is beta(LOW_SHAPE, high shape), which puts much mass on a negligible diffuse part."""
 MEASURED_TAIL = (1.0, 0.25)
-LATENT_TAIL = (4.0, 2.0)
+LATENT_TAIL = (16.0, 2.0)
 """The knee and the high shape. Classes that separate cannot bound τ², so there the prior's tail must."""
 NOTABLE_VARIANCE = 0.1
 """Below this τ², integrating out the diffuse part frees the latents too little to be worth its time."""
