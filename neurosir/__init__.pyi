@@ -1,4 +1,4 @@
-from . import datasets as datasets
+from . import datasets as datasets  # type: ignore[attr-defined]  # its folder is data_fetchers/
 from . import plotting as plotting
 from . import priors as priors
 from . import simulate as simulate

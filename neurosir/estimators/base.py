@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from ..cohort import CovariateEncoder
+from ..cohort import Cohort, CovariateEncoder
 from ..errors import InputError
 from ..families import Family
 from ..posterior import Posterior
@@ -50,13 +50,14 @@ class SIREstimator(SIRResults, ABC):
     def _code_outcome(self, y: pd.Series, X: Any) -> tuple[Family, np.ndarray]:
         """The family, and the outcome as numbers or as levels coded from 0."""
 
-    def fit(self, X: Any, y: Any, covariates: Any = None, site: str | None = None) -> Self:
+    def fit(self, X: Any, y: Any = None, covariates: Any = None, site: str | None = None) -> Self:
         """Sample the posterior until it has converged.
 
         Parameters
         ----------
         X : (n, p) array, list of images or paths, or Cohort
         y : (n,) array
+            A Cohort that has an outcome supplies it by default.
         covariates : DataFrame or (n, q) array, optional
             Numbers or categories to adjust for. A Cohort brings its own.
         site : str, optional
@@ -78,6 +79,7 @@ class SIREstimator(SIRResults, ABC):
 
     def _study(self, X: Any, y: Any, covariates: Any, site: str | None) -> tuple[Study, CovariateEncoder]:
         images, space, covariates, site = training_inputs(X, self.space, covariates, site)
+        y = X.outcome if y is None and isinstance(X, Cohort) else y
         family, coded = self._code_outcome(as_outcome(y, images, covariates, X), X)
         family.encode(coded)
         encoder = CovariateEncoder.fit(covariates, len(images), site=site)
@@ -91,7 +93,7 @@ class SIREstimator(SIRResults, ABC):
         check_count("n_superpixels", self.n_superpixels, 1, "auto", None)
         if not isinstance(self.criterion, str) or self.criterion not in CRITERIA:
             raise InputError(f"criterion must be one of {', '.join(CRITERIA)}, but got {self.criterion!r}.")
-        checkpoint = None if self.checkpoint is None else Path(self.checkpoint)
+        checkpoint = None if self.checkpoint is None else Path(self.checkpoint).expanduser()
         settings = (self.n_chains, self.max_sweeps, self.tempering, self.n_jobs, self.verbose)
         return Options(as_seed(self.random_state), *settings, checkpoint)
 

@@ -158,7 +158,7 @@ def choose(names: list[str], feature: str | int | None, what: str) -> str:
     if feature is None and len(names) == 1:
         return names[0]
     if feature is None:
-        raise Unusable(f"has several {what}s: {', '.join(names)}. Choose one with `feature`.")
+        raise Unusable(f"has several {what}s: {', '.join(names)}. Choose one with `feature` (--feature).")
     if str(feature) not in names:
         raise Unusable(f"has no {what} {feature!r}. It has: {', '.join(names)}.")
     return str(feature)

@@ -140,7 +140,7 @@ def redraw_latents(
         row, leverage = ladder.bases[ladder.now.rung, person], np.float32(0)
         for i in range(len(row)):
             leverage += shares[i] * row[i] * row[i]
-        precision = max(1 - leverage, 1e-4)
+        precision = max(1 - float(leverage), 1e-4)
         mean = latent - (latent - dot(row, explained)) / precision
         for _ in range(LATENT_TRIES):  # rejection sampling; giving up leaves the target invariant too
             value = np.float32(mean + regression.now.sigma * rng.standard_normal() / math.sqrt(precision))

@@ -48,7 +48,7 @@ def draw_coefficients(regression: Regression, parameters: Parameters, rng: np.ra
 
 
 @step
-def _draw_site_variance(regression: Regression, parameters: Parameters, rng: np.random.Generator) -> None:
+def draw_site_variance(regression: Regression, parameters: Parameters, rng: np.random.Generator) -> None:
     """The half-Cauchy prior is an inverse gamma(½, rate) whose rate is gamma(½, 1/scale²)."""
     count, squares, variance = 0, 0.0, 1.0
     for k in range(regression.now.n_fixed):
@@ -77,7 +77,7 @@ def draw_variances(regression: Regression, parameters: Parameters, rng: np.rando
         shape += LOCAL_SHAPE
         rate += 1 / regression.variances[k]
     now.shrinkage = rng.standard_gamma(shape) / rate
-    _draw_site_variance(regression, parameters, rng)
+    draw_site_variance(regression, parameters, rng)
 
 
 @kernel

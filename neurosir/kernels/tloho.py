@@ -5,7 +5,7 @@ import numpy as np
 from .blocks import has_room, inspect_block, is_whole, move_block, open_column, price
 from .horseshoe import draw_horseshoe, propose_variance, resize
 from .jit import kernel, step
-from .parameters import Parameters, _draw_site_variance, draw_coefficients
+from .parameters import Parameters, draw_coefficients, draw_site_variance
 from .regression import Regression, factorise
 from .spanning import NEW, Tree, next_move, settle, wide
 from .vectors import clear
@@ -80,4 +80,4 @@ def draw_tloho_parameters(
     now.shrinkage = draw_horseshoe(
         variances, extents[first:last], coefficients, now.sigma, now.shrinkage, prior_variance, rng
     )
-    _draw_site_variance(regression, parameters, rng)
+    draw_site_variance(regression, parameters, rng)

@@ -1,5 +1,6 @@
 """What a prior must provide."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -42,7 +43,7 @@ class Sampler(ABC):
 
     @abstractmethod
     def draw(self) -> dict[str, Any]:
-        """Copies of the current values: `coef` (U,), `fixed` (q,), `labels` (U,) with −1 for null, and scalars."""
+        """Copies of `coef` (U,), `fixed` (q,), `labels` (U,) with −1 for null, and any scalars."""
 
     def complete(self, draws: Arrays, rng: np.random.Generator) -> Arrays:
         """Finish a stack of draws, where that is cheaper for many at once."""
@@ -88,10 +89,10 @@ class Prior(ABC):
         """The number of superpixels under "auto"; None is full resolution."""
         return None if n_elements <= 3000 else 1500
 
-    def check(self, setting: str, allowed: Callable[[float], bool], description: str) -> None:
+    def check(self, setting: str, allowed: Callable[[Any], bool], description: str) -> None:
         """Refuse a numeric setting that is given and out of range."""
         value = getattr(self, setting)
-        if value is not None and not (isinstance(value, Real) and np.isfinite(value) and allowed(value)):
+        if value is not None and not (isinstance(value, Real) and math.isfinite(value) and allowed(value)):
             raise InputError(
                 f"{type(self).__name__}({setting}=...) must be {description}, but got {value!r}."
             )

@@ -91,24 +91,31 @@ def root_rate_grid(graph: Graph, regions: tuple[float, float]) -> tuple[np.ndarr
     last = first
     while extra(last + 1) <= high:
         last += 1
-    indices = np.arange(first, last + 1)
-    return anchor * np.exp(indices * GRID_STEP), np.array([known[k] for k in indices])
+    indices = range(first, last + 1)
+    return anchor * np.exp(np.array(indices) * GRID_STEP), np.array([known[k] for k in indices])
 
 
 def plant(graph: Graph, regions: tuple[float, float]) -> kernels.Forest:
     """The forest kernels' tables for a graph; each chain adds its own scratch."""
     running = np.concatenate([[0], np.cumsum(graph.weights)])
-    before = running[graph.indptr]
-    cumulative = running[1:] - np.repeat(before[:-1], np.diff(graph.indptr))
-    tables = (
-        graph.indptr,
-        graph.indices,
-        graph.weights,
-        cumulative,
-        np.diff(before),
-        graph.areas,
+    before, scratch = running[graph.indptr], np.empty(0)
+    root_rates, log_determinants = root_rate_grid(graph, regions)
+    return kernels.Forest(
+        indptr=np.array(graph.indptr),
+        neighbours=np.array(graph.indices),
+        weights=graph.weights,
+        cumulative=running[1:] - np.repeat(before[:-1], np.diff(graph.indptr)),
+        degrees=np.diff(before),
+        areas=np.array(graph.areas),
+        root_rates=root_rates,
+        log_determinants=log_determinants,
+        parents=scratch,
+        visits=scratch,
+        subtree=scratch,
+        targets=scratch,
+        scores=scratch,
+        now=None,
     )
-    return kernels.Forest(*map(np.array, tables), *root_rate_grid(graph, regions), *[np.empty(0)] * 5, None)
 
 
 class ForestSampler(DiffuseSampler):

@@ -158,7 +158,7 @@ def warnings(subject: Subject) -> list[tuple[str, str]]:
             ("The fit was interrupted.", f"These are the results so far. {model.convergence_message()}")
         )
     elif not model.converged_:
-        found.append(("The fit did not converge.", model.convergence_message()))
+        found.append(("These results are provisional.", model.convergence_message()))
     if subject.validation is not None and not subject.validation.converged:
         found.append(
             ("Some fits of the validation did not converge.", subject.validation.convergence_message())

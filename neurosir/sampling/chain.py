@@ -91,7 +91,7 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
     """Run these sweeps from a state, and return the new state and the draws.
 
     The first half of the warm-up is annealed. After the warm-up, sweeps whose number is a multiple of
-    `thin` are kept. The state is plain arrays and is not changed, so a call can be repeated or sent elsewhere.
+    `thin` are kept. The state is plain arrays and is not changed, so a call can be repeated anywhere.
     """
     rng = np.random.Generator(np.random.PCG64(0))
     rng.bit_generator.state = json.loads(state["rng"].item())

@@ -23,7 +23,7 @@ def fingerprint(design: Design, *settings: object) -> str:
     digest = hashlib.sha256(repr((__version__, *settings)).encode())
     graph = design.graph
     for array in (design.images, design.fixed, design.outcome, graph.indices, graph.weights, graph.areas):
-        digest.update(np.ascontiguousarray(array))
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
 

@@ -25,7 +25,7 @@ def test_maps_are_the_models_effects_side_by_side(study):
     result = study.fit("--levels", "CN,AD", "--covariates", "age", "--covariates", "sex", "--drop-missing")
     assert result.exit_code == 0
     assert "binary (probit): CN (20) < AD (19); a positive effect points to AD" in result.stdout
-    assert result.stderr.count("did not converge") == 1
+    assert result.stderr.count("had not converged") == 1
     model = ns.load("out/model.nc")
     low, high = model.coef_interval().T / model.space.areas
     for name, values in {

@@ -112,3 +112,10 @@ def test_a_pipeline_transforms_arrays():
     scaled = StandardScaler().fit_transform(X)
     expected = clone(pipeline[-1]).fit(scaled, score, covariates=table).predict(scaled, table)
     np.testing.assert_array_equal(pipeline.predict(X, covariates=table), expected)
+
+
+def test_a_cohort_supplies_its_own_outcome():
+    simulated = ns.simulate.study(ns.Grid((4, 4)), 40, random_state=0)
+    cohort = ns.Cohort(simulated.X, space=simulated.space, outcome=simulated.y)
+    model = ns.SIRRegressor(random_state=0, verbose=0)
+    np.testing.assert_array_equal(model.fit(cohort).coef_, model.fit(cohort, simulated.y).coef_)
