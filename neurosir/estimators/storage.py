@@ -47,7 +47,7 @@ def _prior(entry: dict[str, Any]) -> Prior:
     """The prior with every stored setting that this release knows and accepts; the rest take defaults."""
     if entry["name"] not in PRIORS:
         raise InputError(
-            f"its prior {entry['name']!r} is unknown: it is from a later release, or a custom one"
+            f"its prior {entry['name']!r} is unknown to this release, or is custom"
         )
     cls = type(as_prior(entry["name"]))
     settings = known_settings(cls, entry["settings"])

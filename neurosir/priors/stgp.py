@@ -54,7 +54,7 @@ class STGP(PartitionPrior):
     def __post_init__(self) -> None:
         self.check(
             "knots",
-            lambda value: isinstance(value, Integral) and 1 <= value <= MOST_KNOTS,
+            lambda value: isinstance(value, Integral) and 1 <= int(value) <= MOST_KNOTS,
             f"a whole number from 1 to {MOST_KNOTS}",
         )
         if np.shape(self.threshold) != (2,) or not 0 <= self.threshold[0] <= self.threshold[1] <= 10:
