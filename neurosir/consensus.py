@@ -90,7 +90,7 @@ def successive_differences(labels: np.ndarray) -> np.ndarray:
 def consensus_clustering(
     model: SIREstimator,
     X: Any,
-    y: Any,
+    y: Any = None,
     covariates: Any = None,
     site: str | None = None,
     *,
@@ -120,6 +120,7 @@ def consensus_clustering(
     model = clone(model)
     prior, options = as_prior(model.prior), model._options()
     study, encoder = model._study(X, y, covariates, site)
+    model._check_order()
     if (size := model._most_units(prior, study)) > MAX_SIMILARITY_UNITS:
         raise InputError(
             f"A consensus matrix takes at most {MAX_SIMILARITY_UNITS:,} superpixels, but this one would have "

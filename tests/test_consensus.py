@@ -35,6 +35,11 @@ def test_a_seed_gives_one_consensus_on_any_number_of_jobs():
     assert alone.coef[TRUTH].mean() > alone.coef[~TRUTH].mean()
 
 
+def test_a_users_own_numbering_cannot_flip_the_consensus():
+    with pytest.raises(ns.InputError, match="direction of the effects is ambiguous"):
+        ns.consensus_clustering(model(ns.SIRClassifier, levels=("CN", "AD")), X, (Y > 0).astype(int))
+
+
 def test_differences_ignore_the_names_of_clusters():
     labels = np.array([[[0, 0, 1], [1, 1, 0], [0, 1, 1]], [[0, 0, 0]] * 3])
     np.testing.assert_allclose(successive_differences(labels), [0, 4 * 0.5 / 9])
@@ -45,3 +50,11 @@ def test_bad_requests_are_refused():
         ns.consensus_clustering(model(), X, Y, width=1)
     with pytest.raises(ns.InputError, match="at most 5,000"):
         ns.consensus_clustering(model().set_params(space=ns.Grid((80, 80))), np.eye(5, 6400), Y[:5])
+
+
+def test_a_cohort_supplies_its_outcome():
+    given, cohort = (
+        ns.consensus_clustering(model(), *data, width=2, depth=20)
+        for data in [(X, Y), [ns.Cohort(X, outcome=Y)]]
+    )
+    np.testing.assert_array_equal(cohort.coef, given.coef)

@@ -50,6 +50,9 @@ class SIREstimator(SIRResults, ABC):
     def _code_outcome(self, y: pd.Series, X: Any) -> tuple[Family, np.ndarray]:
         """The family, and the outcome as numbers or as levels coded from 0."""
 
+    def _check_order(self) -> None:
+        """Refuse to go on where `_code_outcome` had to guess the direction of the effects."""
+
     def fit(self, X: Any, y: Any = None, covariates: Any = None, site: str | None = None) -> Self:
         """Sample the posterior until it has converged.
 

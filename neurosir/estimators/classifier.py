@@ -86,14 +86,18 @@ class SIRClassifier(ClassifierMixin, SIREstimator):
         self.levels_ = self.classes_[np.argsort(ranks)]
         return FAMILIES[self.family](len(ranks)), ranks[codes]
 
-    @property
-    def _signed(self) -> Posterior:
-        if self._fitted and self._order_guessed:
+    def _check_order(self) -> None:
+        if self._order_guessed:
             raise InputError(
                 "The outcome was coded 0, 1, … while levels names other labels, so the direction of the "
                 "effects is ambiguous. Fit with the labels themselves, or give levels as the numbers."
             )
-        return self._fitted
+
+    @property
+    def _signed(self) -> Posterior:
+        posterior = self._fitted
+        self._check_order()
+        return posterior
 
     def predict_proba(self, X: Any, covariates: Any = None) -> np.ndarray:
         """(n, classes) probabilities, in the order of `classes_`."""
