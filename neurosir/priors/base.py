@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 
@@ -90,9 +90,29 @@ class Prior(ABC):
         return None if n_elements <= 3000 else 1500
 
     def check(self, setting: str, allowed: Callable[[Any], bool], description: str) -> None:
-        """Refuse a numeric setting that is given and out of range."""
+        """Refuse a number that is out of range. None passes where it is the default."""
         value = getattr(self, setting)
-        if value is not None and not (isinstance(value, Real) and math.isfinite(value) and allowed(value)):
-            raise InputError(
-                f"{type(self).__name__}({setting}=...) must be {description}, but got {value!r}."
-            )
+        if not self._left_open(setting) and not (_is_number(value) and allowed(value)):
+            self._refuse(setting, description)
+
+    def check_several(self, setting: str, allowed: Callable[[Any], bool], description: str) -> None:
+        """As `check`, for one or more numbers. They are kept as a tuple, so that the prior can be hashed."""
+        if self._left_open(setting):
+            return
+        given = getattr(self, setting)
+        values = tuple(given) if np.iterable(given) else (given,)
+        if not (values and all(map(_is_number, values)) and allowed(values)):
+            self._refuse(setting, description)
+        object.__setattr__(self, setting, tuple(map(float, values)))
+
+    def _left_open(self, setting: str) -> bool:
+        return getattr(self, setting) is None and getattr(type(self), setting, None) is None
+
+    def _refuse(self, setting: str, description: str) -> NoReturn:
+        raise InputError(
+            f"{type(self).__name__}({setting}=...) must be {description}, but got {getattr(self, setting)!r}."
+        )
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)

@@ -35,9 +35,6 @@ class ClusteringPrior(PartitionPrior):
         )
         return list(dict.fromkeys(count if count < 0.75 * n_elements else None for count in counts))
 
-    def auto_superpixels(self, n_people: int, n_elements: int) -> int | None:
-        return self.superpixel_counts(n_people, n_elements)[:2][-1]
-
     def filled(self, options: list[dict[str, Any]]) -> list[Self]:
         """The distinct priors that come of taking the open settings from each option in turn."""
         fills = (

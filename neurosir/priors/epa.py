@@ -62,6 +62,7 @@ class EPA(ClusteringPrior):
     distance: str = "straight"
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for setting, allowed, description in [
             ("concentration", lambda value: value > 0, "positive"),
             ("discount", lambda value: 0 <= value < 1, "from 0 to below 1"),

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..errors import InputError
 from ..kernels import forest as kernels
 from ..kernels.jit import record
 from ..kernels.regression import Regression
@@ -44,14 +43,13 @@ class Forest(PartitionPrior):
     smoothness: tuple[float, ...] = (0.0, 0.1, 0.25)
 
     def __post_init__(self) -> None:
-        if len(self.regions) != 2 or not 0 < self.regions[0] <= self.regions[1]:
-            raise InputError(
-                f"Forest(regions=...) must be (low, high) with 0 < low ≤ high, but got {self.regions}."
-            )
-        if not self.smoothness or not all(0 <= share <= 10 for share in self.smoothness):
-            raise InputError(
-                f"Forest(smoothness=...) must be shares from 0 to 10, but got {self.smoothness}."
-            )
+        super().__post_init__()
+        self.check_several(
+            "regions",
+            lambda pair: len(pair) == 2 and 0 < pair[0] <= pair[1],
+            "(low, high) with 0 < low ≤ high",
+        )
+        self.check_several("smoothness", lambda shares: 0 <= min(shares) <= max(shares) <= 10, "from 0 to 10")
 
     def prepare(self, design: Design) -> Start:
         return partial(

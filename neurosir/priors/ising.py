@@ -47,6 +47,7 @@ class IsingPrior(PartitionPrior):
     coupling: float | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.check("sparsity", lambda value: True, "a finite number")
         self.check("coupling", lambda value: value >= 0, "0 or more")
 

@@ -48,7 +48,7 @@ class AtomSampler(PartitionSampler):
     def __init__(self, prior: IsingDP, design: Design, field: IsingField, rng: np.random.Generator) -> None:
         super().__init__(prior, design, np.full(design.graph.size, NULL))
         self.field, self.units = field, np.arange(design.graph.size, dtype=np.int32)
-        self.learns = prior.concentration in ("learned", None)
+        self.learns = prior.concentration == "learned"
         self.concentration = np.array(1.0 if self.learns else prior.concentration, float)
 
     def move(self, regression: Regression, rng: np.random.Generator, settling: bool) -> None:

@@ -1,12 +1,10 @@
 """The Ising-GMRF model of Goldsmith, Huang and Crainiceanu (2014), as a proper joint distribution."""
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import ClassVar
 
 import numpy as np
 
-from ..errors import InputError
 from .design import Design
 from .ising import Ising
 
@@ -30,10 +28,7 @@ class IsingGMRF(Ising):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not (isinstance(self.dependence, Real) and 0 <= self.dependence < 1):
-            raise InputError(
-                f"IsingGMRF(dependence=...) must be from 0 to below 1, but got {self.dependence!r}."
-            )
+        self.check("dependence", lambda value: 0 <= value < 1, "from 0 to below 1")
 
     def precision(self, design: Design) -> tuple[np.ndarray, np.ndarray]:
         graph = design.graph

@@ -33,6 +33,11 @@ class PartitionPrior(Prior):
     typical_shape: ClassVar[float] = 1.0
     """By default b_η / (`typical_share` × that value) is beta-prime, with both shapes `typical_shape`."""
 
+    def __post_init__(self) -> None:
+        self.check_several(
+            "shrinkage_prior", lambda pair: len(pair) == 2 and min(pair) > 0, "(shape, rate), both positive"
+        )
+
 
 def allocate(images: np.ndarray, fixed: np.ndarray, labels: np.ndarray, room: int, now: Any) -> Regression:
     """A regression on `images` (U, r) and `fixed` (q, r), with room for this many columns."""

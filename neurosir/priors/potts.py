@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
@@ -48,13 +47,10 @@ class PottsGibbs(ClusteringPrior):
     bond_decay: float = 0.3
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.check("coupling", lambda value: value >= 0, "0 or more")
         self.check("bond_decay", lambda value: value >= 0, "0 or more")
-        if self.bond_scales is not None:
-            scales = tuple(self.bond_scales) if np.iterable(self.bond_scales) else (self.bond_scales,)
-            if not scales or not all(isinstance(scale, Real) and 0 <= scale < np.inf for scale in scales):
-                raise InputError(f"bond_scales must be numbers from 0 up, but got {self.bond_scales!r}.")
-            object.__setattr__(self, "bond_scales", tuple(map(float, scales)))
+        self.check_several("bond_scales", lambda scales: min(scales) >= 0, "numbers from 0 up")
 
     @abstractmethod
     def regimes(self, size: int, suppression: float) -> Regimes:

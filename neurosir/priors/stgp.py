@@ -52,15 +52,17 @@ class STGP(PartitionPrior):
     threshold: tuple[float, float] = (0.5, 2.5)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.check(
             "knots",
             lambda value: isinstance(value, Integral) and 1 <= int(value) <= MOST_KNOTS,
             f"a whole number from 1 to {MOST_KNOTS}",
         )
-        if np.shape(self.threshold) != (2,) or not 0 <= self.threshold[0] <= self.threshold[1] <= 10:
-            raise InputError(
-                f"STGP(threshold=...) must be (low, high) with 0 ≤ low ≤ high ≤ 10, but got {self.threshold}."
-            )
+        self.check_several(
+            "threshold",
+            lambda pair: len(pair) == 2 and 0 <= pair[0] <= pair[1] <= 10,
+            "(low, high) with 0 ≤ low ≤ high ≤ 10",
+        )
 
     def auto_superpixels(self, n_people: int, n_elements: int) -> int | None:
         return None if n_elements <= USUAL_KNOTS else USUAL_KNOTS
@@ -129,7 +131,7 @@ class ProcessSampler(ScaledSampler):
         super().__init__(prior, design)
         self.knots, count = knots, len(knots.eigenvalues)
         self.tuning = record(TUNING, dependence=DEPENDENCE_SHAPE / (DEPENDENCE_SHAPE + 1), log_step=-0.5)
-        low, high = map(float, prior.threshold)
+        low, high = prior.threshold
         self.process = Process(
             knots.basis,
             *knots.scales(self.tuning["dependence"]),

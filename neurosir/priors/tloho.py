@@ -53,9 +53,6 @@ class TLoHo(Prior):
     global_scale: float = 1.0
 
     def __post_init__(self) -> None:
-        for setting in ("penalty", "global_scale"):
-            if getattr(self, setting) is None:
-                raise InputError(f"TLoHo({setting}=...) must be a number, but got None.")
         self.check("penalty", lambda value: 0 <= value < 1, "from 0 to below 1")
         self.check("global_scale", lambda value: 1e-6 <= value <= 1e6, "from 1e-6 to 1e6")
 
