@@ -47,12 +47,11 @@ class Study:
     family: Family
     y: np.ndarray
 
-    def reduce(self, n_superpixels: int | None) -> Reduction:
-        """Sum the images over superpixels, and standardise them so that nobody's units matter."""
-        return self.reductions([n_superpixels])[0]
-
     def reductions(self, counts: Sequence[int | None]) -> list[Reduction]:
-        """As `reduce` for several counts, still in two passes. Counts that give the same layout share one."""
+        """Sum the images over each count of superpixels, and standardise them so that no unit matters.
+
+        The images are read twice in all. Counts that give the same layout share one reduction.
+        """
         coarse = any(count is not None and count < self.images.included.sum() for count in counts)
         found = survey(self.space, self.images.batches(), features=coarse)
         layouts = list(
@@ -82,11 +81,6 @@ class Study:
         return Reduction(
             layout, means, scales, Design(units, fixed, variances, shrunken, outcome, layout.graph)
         )
-
-
-def reduce_images(images: Images, layout: Superpixels) -> np.ndarray:
-    """(n, U) sums of area × x, read one batch at a time."""
-    return np.concatenate([layout.reduce(block) for block in images.batches(layout.labels >= 0)])
 
 
 def unit_measures(space: Space, layout: Superpixels) -> np.ndarray:
