@@ -18,8 +18,11 @@ class ClusteringPrior(PartitionPrior):
 
     warmup: ClassVar[int] = 450
     max_sweeps: ClassVar[int] = 3000
-    count_factors: ClassVar[tuple[float, ...]] = (3.5, 8.0, 16.0)
-    """The superpixel counts that are tried, per square root of the number of people."""
+    count_factors: ClassVar[tuple[float, ...]] = (8.0, 16.0)
+    """The superpixel counts that are tried, per square root of the number of people.
+
+    Fewer would often predict better, but a superpixel that straddles an effect's edge is flagged whole.
+    """
     claim_cost: ClassVar[float] = 35.0
     """What a candidate pays in elpd for being sure of the sign over the whole space.
 

@@ -176,6 +176,8 @@ class PottsMFM(PottsGibbs):
     """
 
     name: ClassVar[str] = "potts-mfm"
+    unit_limit: ClassVar[int] = 5000
+    """The series for V(M) cost the square of this."""
     components: Setting = None
     distribution: str = "poisson"
     evenness: Setting = None
