@@ -46,9 +46,7 @@ def _prior_entry(prior: Prior) -> dict[str, Any]:
 def _prior(entry: dict[str, Any]) -> Prior:
     """The prior with every stored setting that this release knows and accepts; the rest take defaults."""
     if entry["name"] not in PRIORS:
-        raise InputError(
-            f"its prior {entry['name']!r} is unknown to this release, or is custom"
-        )
+        raise InputError(f"its prior {entry['name']!r} is unknown to this release, or is custom")
     cls = type(as_prior(entry["name"]))
     settings = known_settings(cls, entry["settings"])
     with suppress(ValueError, TypeError):
