@@ -14,7 +14,7 @@ MEASURES = ns.Joined(SPACE, measures=["thickness", "curvature"])
 
 
 def distance(first, second, areas=1):
-    return np.sqrt(np.sum(areas * (first - second) ** 2) / np.sum(areas * first**2))
+    return float(np.sqrt(np.sum(areas * (first - second) ** 2) / np.sum(areas * first**2)))
 
 
 @pytest.mark.parametrize("n_superpixels", [None, 24])
