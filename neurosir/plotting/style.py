@@ -75,6 +75,11 @@ class PrintFigure(Figure):
         """Save as `matplotlib.figure.Figure.savefig` does."""
         super().savefig(*args, **kwargs)
 
+    @styled
+    def draw(self, renderer: Any) -> None:
+        """Draw in the font that the text was measured in; matplotlib picks it only now."""
+        super().draw(renderer)
+
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         buffer = BytesIO()
         self.savefig(buffer, format="png")

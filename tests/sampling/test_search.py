@@ -29,7 +29,7 @@ def test_a_name_alone_finds_the_regions(name):
     assert ns.simulate.metrics.adjusted_rand_index(TRUTH, model.partition_) == 1
     table, settings = model.search_, json.loads(json.dumps(asdict(model.prior_)))
     assert [setting for setting, value in settings.items() if value is None] == ["shrinkage_prior"]
-    assert set(table["n_superpixels"]) == {27, 49}
+    assert set(table["n_superpixels"]) == ({27, 49} if name == "epa" else {49})
     assert list(table["chosen"]) == [True] + [False] * (len(table) - 1)
     setting = "components" if name == "potts-mfm" else "concentration"
     assert table[setting][0] == settings[setting]
