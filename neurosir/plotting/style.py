@@ -30,6 +30,7 @@ SETTINGS: dict[Any, Any] = {
     "font.size": 7,
     "text.parse_math": False,
     "text.usetex": False,
+    "text.hinting": "no_hinting",  # so that text is as wide at any resolution
     "axes.formatter.use_mathtext": False,
     "axes.titlesize": 8,
     "axes.labelsize": 7,
