@@ -213,3 +213,8 @@ def test_files_are_not_replaced_unasked_and_damage_is_named(binary, tmp_path):
     (tmp_path / "scores.tsv").write_text("model\tmetric\n")
     with pytest.raises(ns.InputError, match=r"scores\.tsv"):
         ns.Validation.read(tmp_path)
+
+
+def test_a_gain_never_shows_a_limit_rounded_to_zero(binary):
+    narrow = binary.differences.assign(difference=-0.12, low=-0.24, high=-0.002, verdict="gain")
+    assert "-0.120 (-0.240 to -0.002)" in replace(binary, differences=narrow).summary()
