@@ -90,6 +90,7 @@ def write_surface_files(side, hemi, ids, maps):
 def write_other_files(left, ids, maps):
     mesh = left.coords, left.faces
     formats.write_mesh("enigma/atlas_17.m", *mesh)
+    formats.write_mesh("enigma/atlas_53.m", mesh[0] * [-1, 1, 1], mesh[1][:, ::-1])
     formats.write_mesh("vtk/template.vtk", *mesh)
     models = [
         nib.cifti2.BrainModelAxis.from_surface(range(8, 100), 100, f"Cortex{s}") for s in ("Left", "Right")
@@ -104,8 +105,9 @@ def write_other_files(left, ids, maps):
         nib.Cifti2Image(np.r_[first[8:], second[8:]][None], axes).to_filename(
             f"cifti/{who}_thickness.dscalar.nii"
         )
-        formats.write_map(f"enigma/{who}/thick_17", first, kind="raw")
-        formats.write_map(f"enigma/{who}/LogJacs_17", second, kind="raw")
+        for number, values in ((17, first), (53, second)):
+            formats.write_map(f"enigma/{who}/thick_{number}", values, kind="raw")
+            formats.write_map(f"enigma/{who}/LogJacs_{number}", values**2, kind="raw")
         data = arrays.format("area", " ".join(map(str, second)), "thickness", " ".join(map(str, first)))
         Path(f"vtk/{who}.vtk").write_text(
             f"# vtk DataFile Version 3.0\n\nASCII\nDATASET POLYDATA\n{polydata}{data}"

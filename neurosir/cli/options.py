@@ -59,7 +59,7 @@ class People:
 class Geometry:
     """What the images lie on."""
 
-    mesh: Annotated[Text, space("FILE", "A surface. {hemi} stands for L and R, {fs_hemi} for lh and rh.")] = (
+    mesh: Annotated[Text, space("FILE", "A surface. Write its side as {hemi}, {fs_hemi} or {left|right}.")] = (
         None
     )
     mask: Annotated[Text, space("FILE", "A volume's mask.")] = None

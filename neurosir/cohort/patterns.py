@@ -18,16 +18,18 @@ from neurosir.errors import InputError
 from neurosir.formats.tables import read_table
 
 _FIELD = re.compile(r"\{([^{}]*)\}")
+_SIDES = re.compile(r"\{([^{}|]+)\|([^{}|]+)\}")
 _ESCAPES = re.compile(r"^[/\\~]|^[A-Za-z]:|(^|[/\\])\.\.($|[/\\])|\x00")
 
 
 def has_side(pattern: str) -> bool:
     """Whether a pattern stands for both sides."""
-    return "{hemi}" in pattern or "{fs_hemi}" in pattern
+    return "{hemi}" in pattern or "{fs_hemi}" in pattern or _SIDES.search(pattern) is not None
 
 
 def fill_side(pattern: str, hemi: str) -> str:
-    """The pattern for one side: ``{hemi}`` becomes L or R, and ``{fs_hemi}`` lh or rh."""
+    """The pattern for one side: ``{hemi}`` becomes L or R, ``{fs_hemi}`` lh or rh, ``{17|53}`` 17 or 53."""
+    pattern = _SIDES.sub(r"\1" if hemi == "L" else r"\2", pattern)
     return pattern.replace("{hemi}", hemi).replace("{fs_hemi}", f"{hemi.lower()}h")
 
 

@@ -166,6 +166,15 @@ def test_a_volume_comes_back_on_the_masks_grid(study):
     assert not image.get_fdata()[0, 0].any()
 
 
+def test_sides_under_any_names_come_left_first(study, undrawn):
+    for name, values in zip(("all_17", "all_53"), np.hsplit(study.values, 2), strict=True):
+        study.stack(name, values)
+    images = ["--images", "all_{17|53}.npy", "--stack-ids", "ids.txt", "--mesh", "hemi-{L|R}.surf.gii"]
+    assert run("fit", "people.csv", *images, "--outcome", "dx", "--out", "named", *QUICK).exit_code == 0
+    assert study.fit().exit_code == 0
+    np.testing.assert_array_equal(ns.load("named/model.nc").coef_, ns.load("out/model.nc").coef_)
+
+
 def test_a_cortex_label_and_one_side(study):
     formats.write_labels("lh.cortex.label.gii", (np.arange(30) >= 6).astype(int), {1: "cortex"})
     assert study.fit("--hemis", "left", "--cortex", "{fs_hemi}.cortex.label.gii").exit_code == 0
