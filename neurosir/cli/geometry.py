@@ -8,8 +8,8 @@ from .. import formats
 from ..cohort import fill_side, has_side
 from ..cohort.columns import listed
 from ..cohort.hippunfold_files import find_root
-from ..cohort.layers import side_in_name
 from ..errors import InputError
+from ..formats.base import side_in_name
 from ..spaces import Grid, Joined, Space, Surface, Volume
 from ..spaces.surface import checked_hemi
 from .options import Geometry, People

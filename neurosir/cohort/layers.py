@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,8 +11,8 @@ import numpy as np
 
 from neurosir import formats, spaces
 from neurosir.errors import InputError
+from neurosir.formats.base import side_in_name
 
-_SIDE_IN_NAME = re.compile(r"(?:^|_)hemi-([LR])[_.]|^([lr])h\.")
 _AFFINE_TOLERANCE = 1e-3  # mm; headers hold float32
 
 
@@ -113,7 +112,7 @@ class Layer:
         """One map as the layer's columns. Errors are phrases that follow the person's name."""
         self.kind = self.kind or maps.kind
         if self.hemi:
-            for side in (maps.hemi, None if maps.kind == "cifti" else side_in_name(source)):
+            for side in (maps.hemi, None if maps.kind == "cifti" else side_in_name(describe(source))):
                 if side and side != self.hemi:
                     raise InputError(f"has a file of hemisphere {side} where {self.hemi} is needed")
         flat = flatten(values[np.newaxis], self.space)[0]
@@ -170,9 +169,3 @@ def _squeezed(shape: Sequence[int]) -> tuple[int, ...]:
 
 def _is_array_file(source: Any) -> bool:
     return describe(source).lower().endswith((".npy", ".txt", ".csv", ".tsv", ".mat"))
-
-
-def side_in_name(source: Any) -> str | None:
-    """The side that a file's name states, as ``hemi-L`` or ``lh.`` do."""
-    found = _SIDE_IN_NAME.search(describe(source).rpartition(os.sep)[2])
-    return (found[1] or found[2]).upper() if found else None

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ Labels = tuple[np.ndarray, dict[int, str]]
 
 # The most that deflate can expand its input, which bounds what a gzipped file can hold.
 DEFLATE_RATIO = 1032
+_SIDE_IN_NAME = re.compile(r"(?:^|_)hemi-([LR])[_.]|^([lr])h\.")
 
 
 @dataclass(frozen=True)
@@ -171,3 +173,9 @@ def refuse_entities(*_: object) -> None:
 
 MESH_NOT_MAP = "is a mesh, not a map: it has no values on its vertices."
 MAP_NOT_MESH = "is not a mesh: it has values but no points and triangles."
+
+
+def side_in_name(path: PathLike) -> str | None:
+    """The side that a file's name states, as ``hemi-L`` or ``lh.`` do."""
+    found = _SIDE_IN_NAME.search(os.fspath(path).rpartition(os.sep)[2])
+    return (found[1] or found[2]).upper() if found else None

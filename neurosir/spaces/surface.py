@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from neurosir import formats
 from neurosir.errors import InputError
+from neurosir.formats.base import side_in_name
 from neurosir.spaces.atlas import as_atlas, describe
 from neurosir.spaces.base import Space, State, as_included
 from neurosir.spaces.graph import Graph
@@ -74,10 +75,13 @@ class Surface(Space):
         atlas: Any = None,
         included: Any = None,
     ) -> Surface:
-        """Read a mesh in any format that `neurosir.formats.read_mesh` knows. The rest is as for `Surface`."""
+        """Read a mesh in any format that `neurosir.formats.read_mesh` knows.
+
+        `hemi` defaults to the side that the file's name states. The rest is as for `Surface`.
+        """
         coords, faces = formats.read_mesh(path)
         coords, faces = checked_mesh(coords, faces, f"The mesh {path}")
-        return cls(coords, faces, hemi=hemi, flat=flat, atlas=atlas, included=included)
+        return cls(coords, faces, hemi=hemi or side_in_name(path), flat=flat, atlas=atlas, included=included)
 
     def __repr__(self) -> str:
         return f"Surface({self.size} vertices" + (f", hemi={self.hemi!r})" if self.hemi else ")")

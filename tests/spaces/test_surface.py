@@ -111,3 +111,10 @@ def test_the_mean_shape_never_mirrors_and_needs_one_vertex_count():
     assert np.linalg.norm(mean - mean.mean(axis=0)) < 0.999 * size
     with pytest.raises(InputError, match="Mesh 2 has 4 vertices"):
         procrustes_mean([left, SQUARE])
+
+
+def test_a_mesh_takes_its_side_from_its_name(tmp_path):
+    for name, side in {"hemi-R.surf.gii": "R", "lh.white": "L", "mesh.surf.gii": None}.items():
+        path = formats.write_mesh(tmp_path / name, np.eye(3), [[0, 1, 2]])
+        assert Surface.from_file(path).hemi == side
+        assert Surface.from_file(path, hemi="L").hemi == "L"
