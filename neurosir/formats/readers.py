@@ -129,9 +129,10 @@ def read_mesh(path: PathLike) -> Mesh:
 
 
 def read_structure(path: PathLike) -> str | None:
-    """The anatomy that a GIFTI mesh or map states, such as ``"HippocampusLeft"``; None for other formats."""
+    """The anatomy that a file states, such as GIFTI's ``"HippocampusLeft"`` or NIfTI's ``"mni"``, or None."""
     with reading(path):
-        return gifti.read_structure(Path(path)) if _format_of(Path(path)) is gifti else None
+        module = _format_of(Path(path))
+        return module.read_structure(Path(path)) if hasattr(module, "read_structure") else None
 
 
 def _stored_labels(path: Path, size: int | None) -> Labels:

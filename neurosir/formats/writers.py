@@ -82,7 +82,7 @@ def write_map(
     mesh : (coords, faces), optional
         VTK and .m files hold their mesh.
     structure : str, optional
-        Workbench's name for the anatomy, where the mesh's is not the cortex of ``hemi``.
+        What `read_structure` gives for the mesh or mask. A surface's default is the cortex of ``hemi``.
     overwrite : bool
     """
     array = np.asarray(values)
@@ -108,8 +108,10 @@ def _write_values(
     match path.suffix:
         case ".gii":
             gifti.write_map(path, values, structure)
-        case ".gz" | ".mgh":
-            (nifti if path.suffix == ".gz" else mgh).write_map(path, values, affine)
+        case ".gz":
+            nifti.write_map(path, values, affine, structure)
+        case ".mgh":
+            mgh.write_map(path, values, affine)
         case ".curv":
             freesurfer.write_map(path, values, mesh)
         case ".m" | ".vtk" if mesh is not None:
@@ -157,7 +159,7 @@ def write_labels(
         array, name = base.as_labels(labels), temporary.name.lower()
         table = {int(key): str(text) for key, text in names.items()}
         if name.endswith((".nii", ".nii.gz")):
-            nifti.write_labels(temporary, array, table, affine)
+            nifti.write_labels(temporary, array, table, affine, structure)
         elif name.endswith(".gii") and array.ndim == 1:
             gifti.write_labels(temporary, array, table, _structure(hemi, structure))
         elif name.endswith(".annot") and array.ndim == 1:

@@ -144,7 +144,9 @@ def test_a_grid_keeps_its_shape_and_marks_what_was_left_out(study):
 def test_a_volume_comes_back_on_the_masks_grid(study):
     affine, mask = np.diag([-2.0, 2, 3, 1]), np.ones((3, 4, 5), np.uint8)
     mask[0, 0] = 0
-    nibabel.save(nibabel.Nifti1Image(mask, affine), "mask.nii")
+    standard = nibabel.Nifti1Image(mask, affine)
+    standard.set_sform(affine, "mni")
+    standard.to_filename("mask.nii")
     for who, values in zip(study.table["participant_id"], study.values, strict=True):
         nibabel.save(nibabel.Nifti1Image(values.reshape(mask.shape), affine), f"{who}.nii")
     words = [
@@ -162,6 +164,7 @@ def test_a_volume_comes_back_on_the_masks_grid(study):
     assert run(*words, "--out", "out", *QUICK).exit_code == 0
     image = nibabel.load("out/coef.nii.gz")
     np.testing.assert_array_equal(image.affine, affine)
+    assert image.header["sform_code"] == nibabel.load("out/regions.nii.gz").header["sform_code"] == 4
     np.testing.assert_allclose(image.get_fdata()[mask > 0], ns.load("out/model.nc").effect_, rtol=1e-6)
     assert not image.get_fdata()[0, 0].any()
 
