@@ -41,7 +41,7 @@ def _cluster(address: str, say: Say) -> Iterator[None]:
     except ImportError:
         raise InputError("--scheduler needs Dask. Install it with: pip install 'neurosir[dask]'") from None
     try:
-        client = Client(address, timeout=CONNECT_SECONDS)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
     with client:
@@ -52,5 +52,5 @@ def _cluster(address: str, say: Say) -> Iterator[None]:
             except TimeoutError:
                 raise InputError(f"The Dask scheduler at {address} has no workers.") from None
         say(f"Running on the {len(client.nthreads())} worker(s) of {address}.")
-        with joblib.parallel_config(backend="dask"):
+        with joblib.parallel_config(backend="dask", client=client):
             yield
