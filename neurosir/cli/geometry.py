@@ -76,7 +76,7 @@ def _numbers(text: str, option: str, example: str) -> list[int]:
 
 
 def structures(geometry: Geometry, people: People, space: Space) -> dict[str | None, str | None]:
-    """Each side's anatomy as its mesh or mask names it, by which viewers pair maps with meshes and atlases."""
+    """Each side's anatomy as its mesh or mask names it, by which viewers match maps to others."""
     found, source = {}, geometry.mesh or geometry.mask
     for side in {part.hemi for part in space.parts}:
         if source:

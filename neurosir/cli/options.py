@@ -59,9 +59,9 @@ class People:
 class Geometry:
     """What the images lie on."""
 
-    mesh: Annotated[Text, space("FILE", "A surface. Write its side as {hemi}, {fs_hemi} or {left|right}.")] = (
-        None
-    )
+    mesh: Annotated[
+        Text, space("FILE", "A surface. Write its side as {hemi}, {fs_hemi} or {left|right}.")
+    ] = None
     mask: Annotated[Text, space("FILE", "A volume's mask.")] = None
     grid: Annotated[Text, space("SHAPE", "A grid, such as 100x150.")] = None
     wrap: Annotated[Text, space("AXES", "The grid's axes that wrap round, counted from 0.")] = None

@@ -31,6 +31,10 @@ def check_count(name: str, value: Any, least: int, *words: str | None) -> None:
         raise InputError(f"{name} must be {allowed}, but got {value!r}.")
 
 
+def _outcome_of(X: Any, y: Any) -> Any:
+    return X.outcome if y is None and isinstance(X, Cohort) else y
+
+
 class SIREstimator(SIRResults, ABC):
     """Scalar-on-image regression. `SIRRegressor` describes the parameters and attributes."""
 
@@ -74,6 +78,8 @@ class SIREstimator(SIRResults, ABC):
             reduction, choice = self._choose(prior, study, options)
             run = sample(choice.prior, study.family, reduction.design, options)
             self.posterior_ = Posterior.from_run(run, study, reduction, encoder)
+        if isinstance(name := getattr(_outcome_of(X, y), "name", None), str):
+            self.posterior_.record["metadata"] = {"outcome": name}
         self.prior_, self.search_ = choice.prior, choice.table
         self.seed_, self.interrupted_ = options.seed, run.interrupted
         if not self.converged_:
@@ -82,8 +88,7 @@ class SIREstimator(SIRResults, ABC):
 
     def _study(self, X: Any, y: Any, covariates: Any, site: str | None) -> tuple[Study, CovariateEncoder]:
         images, space, covariates, site = training_inputs(X, self.space, covariates, site)
-        y = X.outcome if y is None and isinstance(X, Cohort) else y
-        family, coded = self._code_outcome(as_outcome(y, images, covariates, X), X)
+        family, coded = self._code_outcome(as_outcome(_outcome_of(X, y), images, covariates, X), X)
         family.encode(coded)
         encoder = CovariateEncoder.fit(covariates, len(images), site=site)
         design = encoder.transform(covariates, len(images))

@@ -117,7 +117,7 @@ class SIRResults(BaseEstimator):
 
     @property
     def metadata_(self) -> dict[str, Any]:
-        """What was given to `save`, on a loaded model; otherwise empty."""
+        """What was given to `save`, on a loaded model; otherwise the `outcome`'s name, if it had one."""
         return self._fitted.record.get("metadata", {})
 
     @property

@@ -83,7 +83,9 @@ def write_map(path: Path, values: np.ndarray, affine: np.ndarray | None, structu
     _fresh_image(values.astype(np.float32), affine, structure).to_filename(path)
 
 
-def write_labels(path: Path, labels: np.ndarray, names: dict[int, str], affine: np.ndarray | None, structure: str | None) -> None:
+def write_labels(
+    path: Path, labels: np.ndarray, names: dict[int, str], affine: np.ndarray | None, structure: str | None
+) -> None:
     """Write an int32 volume, with the names in a comment of the header."""
     image = _fresh_image(labels, affine, structure)
     image.header.set_intent("label")

@@ -57,3 +57,9 @@ def test_validation_curves_follow_the_levels(levels, label):
     roc, _ = ns.plotting.plot_validation(Perfect()).axes
     assert roc.get_ylabel() == f"Sensitivity for {label}"
     assert roc.get_legend().get_texts()[0].get_text() == "neurosir (AUC 1.00)"
+
+
+def test_a_model_remembers_what_its_outcome_was_called(study, tmp_path):
+    model = study[0]
+    assert Wording.of(model).outcome == "diagnosis"
+    assert Wording.of(ns.load(model.save(tmp_path / "model.nc"))).outcome == "diagnosis"
