@@ -102,7 +102,7 @@ def held_out(outcome: str, family: str, seed: int) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=["ranks", "families"])
-    parser.add_argument("--replicates", type=int, default=200)
+    parser.add_argument("--replicates", type=int, default=1000)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     if "ranks" in arguments.parts:
