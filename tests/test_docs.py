@@ -158,7 +158,7 @@ RECIPES = [shlex.split(code.replace("\\\n", ""))[1:] for code in blocks("howto.m
 def test_recipes_run(words, recipe_files, tmp_path, monkeypatch):
     monkeypatch.chdir(recipe_files)
     # Drawing takes most of a small run's time, and has its own tests.
-    monkeypatch.setattr("neurosir.cli.folder.write_report_files", lambda folder, subject: None)
+    monkeypatch.setattr("neurosir.cli.report_files.write_report_files", lambda folder, subject: None)
     quick = ["--max-sweeps", "40", "--chains", "2", "--superpixels", "50", "--jobs", "1"]
     result = CliRunner().invoke(app, [*words, *quick, "--out", str(tmp_path / "out")], catch_exceptions=False)
     assert result.exit_code == 0, result.output

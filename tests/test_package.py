@@ -24,3 +24,8 @@ def test_the_wheel_lists_every_folder_and_the_version_agrees():
     folders = {".".join(path.parent.relative_to(ROOT).parts) for path in ROOT.glob("neurosir/**/__init__.py")}
     assert set(project["tool"]["setuptools"]["packages"]) == folders | {"neurosir.datasets"}
     assert project["project"]["version"] == ns.__version__
+
+
+def test_predicting_loads_nothing_that_draws():
+    code = "import sys, neurosir.cli.predicting; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

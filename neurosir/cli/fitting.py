@@ -26,6 +26,7 @@ from ..report.findings import warnings as doubts
 from ..report.subject import Style, Subject
 from ..validation.run import MODEL, REPEATS, Plan
 from . import folder as files
+from . import report_files
 from .choosing import check_model, choose, other_priors
 from .command import BAD_INPUT, INTERRUPTED, finishing
 from .console import Say, speaker, warn
@@ -138,7 +139,7 @@ def _write_results(folder: Path, subject: Subject, cohort: Cohort, job: Job) -> 
     for name, other in subject.others.items():
         other.save(folder / files.PRIORS / f"{name}.nc", metadata=metadata)
     facts.write(folder / files.FACTS)
-    files.write_report_files(folder, subject)
+    report_files.write_report_files(folder, subject)
 
 
 def _conclude(subject: Subject, out: Path, say: Say) -> None:

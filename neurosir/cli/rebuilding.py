@@ -9,6 +9,7 @@ from ..report.facts import Facts
 from ..report.subject import Subject
 from ..validation import Validation
 from . import folder as files
+from . import report_files
 from .console import speaker, warn
 from .options import Look
 from .styling import styled_by
@@ -21,7 +22,7 @@ def run_report(folder: Path, look: Look, quiet: bool) -> None:
     model, facts, earlier = (
         files.load_model(folder),
         Facts.read(folder / files.FACTS),
-        files.read_style(folder),
+        report_files.read_style(folder),
     )
     if earlier.background and not look.background and not Path(earlier.background).is_file():
         warn(f"The background {earlier.background} is gone, so the maps are drawn without it.")
@@ -29,8 +30,8 @@ def run_report(folder: Path, look: Look, quiet: bool) -> None:
     style = styled_by(look, model.posterior_.space, earlier)
     # The model says whether it was validated, so that a folder left from another run is never taken for it.
     validation = Validation.read(folder / files.VALIDATION) if model.metadata_.get("validated") else None
-    named = files.read_named(folder, bool(facts.left_out)) if look.list_ids else None
+    named = report_files.read_named(folder, bool(facts.left_out)) if look.list_ids else None
     priors = [as_prior(name).name for name in model.metadata_.get("priors", [])]
     others = {name: files.load_model(folder / files.PRIORS / f"{name}.nc") for name in priors}
-    files.write_report_files(folder, Subject(model, facts, style, validation, named, others))
+    report_files.write_report_files(folder, Subject(model, facts, style, validation, named, others))
     speaker(quiet)(f"Wrote {folder / files.REPORT}.")

@@ -70,7 +70,7 @@ def study(tmp_path, monkeypatch):
 @pytest.fixture
 def undrawn(monkeypatch):
     """Skip the figures and the page, which take most of a small run's time."""
-    monkeypatch.setattr("neurosir.cli.folder.write_report_files", lambda folder, subject: None)
+    monkeypatch.setattr("neurosir.cli.report_files.write_report_files", lambda folder, subject: None)
 
 
 @pytest.fixture

@@ -115,7 +115,7 @@ def test_a_finished_fit_outlasts_one_ctrl_c(study, monkeypatch, presses, written
         for _ in range(presses):
             signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr("neurosir.cli.folder.write_report_files", press)
+    monkeypatch.setattr("neurosir.cli.report_files.write_report_files", press)
     assert study.fit().exit_code == 130
     assert Path("out/model.nc").exists() == written
 
@@ -124,7 +124,7 @@ def test_a_failure_while_writing_leaves_nothing(study, monkeypatch):
     def full(folder, subject):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("neurosir.cli.folder.write_report_files", full)
+    monkeypatch.setattr("neurosir.cli.report_files.write_report_files", full)
     result = study.fit()
     assert (result.exit_code, "No space left" in result.stderr) == (1, True)
     assert not list(Path().glob("out")) + list(Path().glob(".neurosir*"))
