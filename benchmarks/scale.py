@@ -12,8 +12,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 from files import run, study_command, write_study
 from threadpoolctl import threadpool_limits
 
@@ -25,18 +28,26 @@ from nilearn.decoding import FREMClassifier
 table = pd.read_csv("participants.tsv", sep="\\t")
 FREMClassifier(mask="mask.nii.gz").fit(list(table.participant_id + ".nii.gz"), table.diagnosis)
 """
+PAIRS = 9
 PATIENCE = 3
 """FREM is stopped at this many times our CPU time."""
 
 
 def seconds(
-    shape: tuple[int, int], n: int, clock: Callable[[], float] = time.process_time, jobs: int = 1
+    shape: tuple[int, int],
+    n: int,
+    outcome: str = "continuous",
+    clock: Callable[[], float] = time.process_time,
+    jobs: int = 1,
 ) -> float:
-    study = ns.simulate.study(ns.Grid(shape), n, n_test=0, random_state=0)
+    study = ns.simulate.study(ns.Grid(shape), n, n_test=0, outcome=outcome, random_state=0)
+    estimator = ns.SIRRegressor if outcome == "continuous" else ns.SIRClassifier
     start = clock()
-    model = ns.SIRRegressor(study.space, n_jobs=jobs, random_state=0, verbose=0).fit(study.X, study.y)
+    model = estimator(study.space, n_jobs=jobs, random_state=0, verbose=0).fit(study.X, study.y)
     spent = clock() - start
-    print(f"  {n} × {study.space.size}, {jobs} at once: {spent:.1f} s, converged: {model.converged_}")
+    print(
+        f"  {n} × {study.space.size}, {outcome}, {jobs} at once: {spent:.1f} s, converged: {model.converged_}"
+    )
     return spent
 
 
@@ -47,9 +58,10 @@ def growth() -> None:
 
 
 def cores() -> None:
-    for shape, n in [((30, 30), 400), ((100, 150), 800)]:
-        one, two = (min(seconds(shape, n, time.perf_counter, jobs) for _ in range(2)) for jobs in (1, 2))
-        print(f"two cores are {one / two:.2f} times as fast as one")
+    for (shape, n), outcome in product([((30, 30), 400), ((100, 150), 800)], ["continuous", "binary"]):
+        wall = partial(seconds, shape, n, outcome, time.perf_counter)
+        low, middle, high = np.quantile([wall(1) / wall(2) for _ in range(PAIRS)], [0, 0.5, 1])
+        print(f"two cores are {middle:.2f} times as fast as one (from {low:.2f} to {high:.2f})")
 
 
 def brain() -> None:
