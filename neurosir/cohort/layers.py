@@ -142,7 +142,7 @@ def flatten(values: np.ndarray, space: Any) -> np.ndarray:
     volume = isinstance(space, spaces.Volume)
     native = space.mask.shape if volume else space.shape if isinstance(space, spaces.Grid) else (space.size,)
     if volume and shape == _squeezed(native):
-        return values.reshape(len(values), *native)[:, space.mask]
+        return space.apply_mask(values.reshape(len(values), *native))
     if shape in (_squeezed(native), (space.size,)):
         return values.reshape(len(values), space.size)
     if isinstance(space, spaces.Surface) and len(shape) == 1:

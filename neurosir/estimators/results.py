@@ -201,7 +201,11 @@ class SIRResults(BaseEstimator):
         self, X: Any, y: Any = None, covariates: Any = None, random_state: Any = None
     ) -> pd.DataFrame:
         """Statistics of the outcome beside those of its replicates, with P(replicate > observed)."""
-        images, covariates, outcome = self._known_people(X, y, covariates)
+        return self._replicate(*self._known_people(X, y, covariates), random_state)[0]
+
+    def _replicate(
+        self, images: Images, covariates: Any, outcome: np.ndarray, random_state: Any = None
+    ) -> tuple[pd.DataFrame, np.ndarray]:
         blocks, rng = self._fitted.predictors(images, covariates), self._generator(random_state)
         return predictive.predictive_check(self._fitted, blocks, outcome, self._levels.tolist(), rng)
 

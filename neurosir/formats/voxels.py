@@ -1,6 +1,5 @@
 """Reading the voxel block of a NIfTI, Analyze, MGH or CIFTI file a few maps at a time."""
 
-import gzip
 import io
 import math
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from zlib_ng import gzip_ng
 
 from . import base
 from .base import Maps, Unusable
@@ -22,7 +22,7 @@ def is_gzipped(path: Path) -> bool:
 
 def open_bytes(path: Path) -> io.BufferedIOBase:
     """Open a file that may be gzipped."""
-    return gzip.open(path) if is_gzipped(path) else path.open("rb")
+    return gzip_ng.open(path) if is_gzipped(path) else path.open("rb")
 
 
 def split_shape(shape: tuple[int, ...]) -> tuple[tuple[int, ...], int]:
@@ -83,7 +83,7 @@ class Stack:
                 raise Unusable("is truncated: it ends before the values that its header claims.")
             data += piece
         stored = np.frombuffer(data, self.dtype).reshape((*self.shape, count), order="F")
-        values = base.as_floats(np.moveaxis(stored, -1, 0))
+        values = np.moveaxis(stored, -1, 0).astype(base.float_type(self.dtype), copy=False)
         if (self.slope, self.intercept) != (1, 0):
             for one in values:
                 one[...] = one.astype(np.float64) * self.slope + self.intercept

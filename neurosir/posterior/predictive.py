@@ -16,6 +16,7 @@ from .draws import Posterior, checked_probability, interval
 
 Blocks = Iterable[np.ndarray]
 MAX_COUNT = 1e15
+KEPT_REPLICATES = 200
 
 
 def _normal_quantile(means: np.ndarray, sigma: np.ndarray, level: float) -> np.ndarray:
@@ -120,18 +121,21 @@ class _Statistics:
 
 def predictive_check(
     posterior: Posterior, blocks: Blocks, y: np.ndarray, levels: Sequence[object], rng: np.random.Generator
-) -> pd.DataFrame:
-    """Statistics of the outcome `y` (n,) beside those of one replicate for each draw.
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Statistics of the outcome `y` (n,) beside those of one replicate for each draw, and (k, n) of those.
 
     `levels` names the codes of a classifier's outcome, and is empty otherwise.
     """
-    family = posterior.family
+    family, total = posterior.family, len(posterior.pooled["baseline"])
+    shown, kept = np.linspace(0, total - 1, min(total, KEPT_REPLICATES)).astype(int), []
     observed, replicated = (_Statistics(posterior, float(y.mean()), levels) for _ in range(2))
     for block in blocks:
         observed.add(y[observed.count : observed.count + block.shape[1]], block)
-        replicated.add(family.sample(block, posterior.pooled, rng), block)
+        replicated.add(outcomes := family.sample(block, posterior.pooled, rng), block)
+        kept.append(outcomes[shown])
     rows = []
     for (name, seen), drawn in zip(observed.values().items(), replicated.values().values(), strict=True):
         above = np.mean(drawn > seen) + np.mean(drawn == seen) / 2
         rows.append([name, np.mean(seen), drawn.mean(), *interval(drawn, 0.95), above])
-    return pd.DataFrame(rows, columns=["statistic", "observed", "mean", "low", "high", "tail_probability"])
+    columns = ["statistic", "observed", "mean", "low", "high", "tail_probability"]
+    return pd.DataFrame(rows, columns=columns), np.hstack(kept)

@@ -16,8 +16,6 @@ from ..errors import InputError
 from ..formats.tables import cell_text
 from . import people
 
-REPLICATES = 200
-
 
 @dataclass(frozen=True)
 class Facts:
@@ -66,7 +64,7 @@ class Facts:
         name = getattr(y, "name", None)
         levels = [cell_text(level) for level in getattr(model, "levels_", [])]
         outcome = pd.Series(np.array(levels)[observed] if levels else observed, name=name or "outcome")
-        replicates = model.sample_predictions(X, covariates, n_draws=REPLICATES)
+        check, replicates = model._replicate(images, own, observed)
         if association is None:
             association = model.association_map(X, y, covariates)
         return cls(
@@ -75,10 +73,10 @@ class Facts:
             left_out=None if cohort is None or not cohort.id_column else people.reasons(cohort),
             notes=[] if cohort is None else people.notes(cohort),
             n_people=len(set(images.ids)) if images.ids else None,
-            check=model.predictive_check(X, y, covariates).to_dict("list"),
+            check=check.to_dict("list"),
             association=association.astype(np.float32),
             observed=np.sort(observed),
-            replicates=np.sort(_places(replicates, model.levels_) if levels else replicates),
+            replicates=np.sort(replicates.astype(np.int8) if levels else replicates),
         )
 
     def write(self, path: Path) -> None:
@@ -97,10 +95,6 @@ class Facts:
             return cls(**json.loads(str(arrays.pop("json"))), **arrays)
         except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(f"{path} is missing or damaged, and the report needs it: {error}") from None
-
-
-def _places(labels: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    return pd.Index(levels).get_indexer(labels.ravel()).reshape(labels.shape).astype(np.int8)
 
 
 def _typed(covariates: Any, count: int, model: Any) -> pd.DataFrame | None:

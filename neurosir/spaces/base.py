@@ -108,8 +108,9 @@ class Space(ABC):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        # Without the cached graph a space hashes alike before and after a fit, and is small to send.
-        return {name: value for name, value in self.__dict__.items() if name != "graph"}
+        # Without what it caches, a space hashes alike before and after a fit, and is small to send.
+        cached = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
+        return {name: value for name, value in vars(self).items() if name not in cached}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._set(**state)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from itertools import product
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -60,6 +61,20 @@ class Volume(Space):
 
     def __repr__(self) -> str:
         return f"Volume({self.size} voxels in {self.mask.shape})"
+
+    @cached_property
+    def _stored_places(self) -> np.ndarray:
+        """(p,) each voxel's place in Fortran order, which is that of image files."""
+        return np.ravel_multi_index(np.nonzero(self.mask), self.mask.shape, order="F")
+
+    def apply_mask(self, volumes: np.ndarray) -> np.ndarray:
+        """The mask's voxels (n, p) of volumes (n, i, j, k) on its grid."""
+        if volumes.shape[1:] != self.mask.shape:
+            raise InputError(f"The mask has shape {self.mask.shape}, but the volumes {volumes.shape[1:]}.")
+        stored = volumes.transpose(0, 3, 2, 1)
+        if stored.flags.c_contiguous:
+            return stored.reshape(len(volumes), self.mask.size).take(self._stored_places, axis=1)
+        return volumes[:, self.mask]
 
     def unmask(self, values: ArrayLike, fill: float = 0) -> np.ndarray:
         """Put values (..., p) on the mask's grid (..., i, j, k), with ``fill`` outside the mask."""

@@ -67,7 +67,7 @@ def test_without_a_sure_cell_the_coarser_scales_speak(study):
     model = with_effects(study[0], shared)
     first, second, *_ = finding(Subject(model)).paragraphs
     assert first.startswith("No single cell reaches")
-    assert "the whole image (higher values point to higher outcome; PIP > 0.99)" in second
+    assert "the whole image (higher values point to higher memory; PIP > 0.99)" in second
     headings = [each.get_text() for each in ns.plotting.plot_fit(model).texts]
     assert "Regions whose summed effect has a sure sign" in headings
 

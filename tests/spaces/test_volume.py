@@ -77,3 +77,14 @@ def test_an_atlas_must_be_on_the_grid_of_the_mask(atlas, message):
 def test_a_plain_array_is_pointed_to_grid():
     with pytest.raises(InputError, match="Grid"):
         Volume(BOX)
+
+
+def test_masking_gives_the_same_voxels_in_either_memory_order():
+    rng = np.random.default_rng(0)
+    mask, volumes = rng.random((3, 4, 5)) < 0.5, rng.random((2, 3, 4, 5))
+    space = Volume(nib.Nifti1Image(mask.astype(np.uint8), np.eye(4)))
+    as_in_a_file = np.moveaxis(np.asfortranarray(np.moveaxis(volumes, 0, -1)), -1, 0)
+    for values in (volumes, as_in_a_file):
+        np.testing.assert_array_equal(space.apply_mask(values), volumes[:, mask])
+    with pytest.raises(InputError, match="shape"):
+        space.apply_mask(as_in_a_file.swapaxes(1, 3))
