@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import typer
+from joblib import parallel_config
 from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
 
@@ -47,7 +48,9 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
     files.check_folder(running.out, running.overwrite)
     with workers(running, say) as n_jobs, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # said once, at the end
-        cohort = read_study(job)
+        reading = partial(parallel_config, "threading", n_jobs=1 if running.scheduler else n_jobs)
+        with reading():
+            cohort = read_study(job)
         style = styled_by(job.look, cohort.space, Style())
         describe(cohort, say)
         settings = {
@@ -58,7 +61,8 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         model, y, choice = choose(cohort, job.model, **settings)
         say(choice)
         # The association and the folds come first, so that they refuse bad input before any sampling.
-        association = _association(model, cohort, y)
+        with reading():
+            association = _association(model, cohort, y)
         steps: dict[str, Callable[[], Any]] = {}
         if job.folds:
             steps[VALIDATION] = _plan(model, cohort, y, job.folds).run
@@ -69,6 +73,7 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
     with (
         finishing(status == INTERRUPTED) as pressed,
         formats.atomic_directory(running.out, overwrite=running.overwrite) as folder,
+        reading(),
     ):
         facts = replace(Facts.gather(model, cohort, y, association=association), truth=truth)
         named = people.named(people.left_out(cohort), cohort.outliers) if job.look.list_ids else None

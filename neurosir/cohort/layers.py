@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from neurosir import formats, spaces
 from neurosir.errors import InputError
@@ -53,21 +54,24 @@ class Layer:
             except InputError as error:
                 return [str(error)]
             return []
-        problems = []
-        for target, row in zip(block, rows, strict=True):
-            source, who = self.sources[row], names[row]
-            try:
-                maps = formats.read_maps(source, hemi=self.hemi, feature=self.feature)
-            except InputError as error:
-                problems.append(f"{who}: {error}")
-                continue
-            try:
-                if len(maps.values) != 1:
-                    raise InputError(f"has {len(maps.values)} maps in one file, where one is needed")
-                target[self.columns] = self._flatten(maps.values[0], maps, source)
-            except InputError as error:
-                problems.append(f"{who} {error}: {describe(source)}{self._hint(maps.values[0])}")
-        return problems
+        # Volumes take as many threads as joblib was given. Other files are mostly parsed under the GIL.
+        parallel = Parallel(None if isinstance(self.space, spaces.Volume) else 1, require="sharedmem")
+        fill, people = delayed(self._fill_person), zip(block, rows, strict=True)
+        problems = parallel(fill(target, self.sources[row], names[row]) for target, row in people)
+        return [problem for problem in problems if problem]
+
+    def _fill_person(self, target: np.ndarray, source: Any, who: str) -> str | None:
+        try:
+            maps = formats.read_maps(source, hemi=self.hemi, feature=self.feature)
+        except InputError as error:
+            return f"{who}: {error}"
+        try:
+            if len(maps.values) != 1:
+                raise InputError(f"has {len(maps.values)} maps in one file, where one is needed")
+            target[self.columns] = self._flatten(maps.values[0], maps, source)
+        except InputError as error:
+            return f"{who} {error}: {describe(source)}{self._hint(maps.values[0])}"
+        return None
 
     def stack_length(self) -> int:
         """How many maps the stack holds."""

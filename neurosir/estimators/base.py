@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
@@ -122,7 +123,8 @@ class SIREstimator(SIRResults, ABC):
     def _choose(self, prior: Prior, study: Study, options: Options) -> tuple[Reduction, Choice]:
         """Fill in whatever was left to the data: the superpixels, and the prior's settings."""
         check_size(prior, len(study.y), self._most_units(prior, study))
-        reductions = study.reductions(self._superpixel_counts(prior, study))
+        with parallel_config("threading", n_jobs=options.n_jobs):  # for reading the images
+            reductions = study.reductions(self._superpixel_counts(prior, study))
         designs = [reduction.design for reduction in reductions]
         choice = search(prior, study.family, designs, self.criterion, options)
         return reductions[choice.layout], choice

@@ -83,7 +83,7 @@ class Stack:
                 raise Unusable("is truncated: it ends before the values that its header claims.")
             data += piece
         stored = np.frombuffer(data, self.dtype).reshape((*self.shape, count), order="F")
-        values = np.moveaxis(stored, -1, 0).astype(base.float_type(self.dtype), copy=False)
+        values: np.ndarray = np.moveaxis(stored, -1, 0).astype(base.float_type(self.dtype), copy=False)
         if (self.slope, self.intercept) != (1, 0):
             for one in values:
                 one[...] = one.astype(np.float64) * self.slope + self.intercept

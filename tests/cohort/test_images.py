@@ -1,5 +1,6 @@
 import pickle
 
+import joblib
 import nibabel as nib
 import numpy as np
 import pandas as pd
@@ -102,3 +103,15 @@ def test_a_tuple_of_paths_per_person(study):
     np.testing.assert_array_equal(as_images(pairs, study.space), study.values[:3])
     with pytest.raises(InputError, match="hemisphere R where L is needed"):
         np.asarray(as_images([pair[::-1] for pair in pairs], study.space))
+
+
+def test_threads_read_the_same_volumes_and_name_the_same_faults(tmp_path):
+    paths = [tmp_path / f"{row}.nii.gz" for row in range(len(VOLUMES))]
+    for path, values in zip(paths, VOLUMES, strict=True):
+        nib.Nifti1Image(values, np.eye(4)).to_filename(path)
+    with joblib.parallel_config(n_jobs=2):
+        np.testing.assert_array_equal(as_images(paths, SPACE), VOLUMES[:, MASK])
+        for path in paths[1::2]:
+            path.write_bytes(path.read_bytes()[:-30])
+        with pytest.raises(InputError, match=r"(?s)1\.nii\.gz.*3\.nii\.gz"):
+            np.asarray(as_images(paths, SPACE))
