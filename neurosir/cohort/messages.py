@@ -1,5 +1,6 @@
 """Pieces of the messages that name people, files and columns."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from neurosir.errors import InputError
@@ -18,6 +19,13 @@ def some(items: Iterable[object], limit: int | None = _SHOWN) -> str:
 def people(count: int) -> str:
     """``1 person``, ``2 people``."""
     return "1 person" if count == 1 else f"{count} people"
+
+
+def interval_decimals(low: float, high: float) -> int:
+    """Decimals that give an interval's width two digits, and up to two more to show a limit's side of 0."""
+    decimals = max(0, 1 - math.floor(math.log10(high - low))) if high - low > 1e-12 else 2
+    hidden = (any(limit and not round(limit, decimals + more) for limit in (low, high)) for more in (0, 1))
+    return decimals + sum(hidden)
 
 
 def refuse(problems: Sequence[str], hint: str = "") -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from ..cohort.messages import interval_decimals
 from ..plotting.surfaces import SIDES
 
 
@@ -25,12 +26,12 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def span(value: float, low: float, high: float) -> str:
-    """A value and its interval, with the decimals that give the width two digits."""
+    """A value and its interval."""
     if not all(map(math.isfinite, (value, low, high))):
         return "–"
     if not 1e-4 < high - low < 1e7:
         return f"{number(value, 2)} ({number(low, 2)} to {number(high, 2)})"
-    form = f"z,.{max(0, 1 - math.floor(math.log10(high - low)))}f"
+    form = f"z,.{interval_decimals(low, high)}f"
     return f"{value:{form}} ({low:{form}} to {high:{form}})".replace("-", "−")
 
 

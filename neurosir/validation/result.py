@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..cohort.messages import interval_decimals
 from ..errors import InputError
 from ..formats import atomic_directory, write_table
 from ..formats.base import PathLike
@@ -192,12 +193,10 @@ class Validation:
 
 
 def _span(value: float, low: float, high: float) -> str:
-    """A value and its limits, with decimals enough to show the width and which side of 0 each limit is on."""
+    """A value and its limits."""
     if not np.isfinite([value, low, high]).all():
         return "not defined"
-    decimals = int(np.clip(1 - np.floor(np.log10(high - low)), 0, 12)) if high - low > 1e-12 else 2
-    while decimals < 6 and any(limit and not round(limit, decimals) for limit in (low, high)):
-        decimals += 1
+    decimals = interval_decimals(low, high)
     return f"{value:z.{decimals}f} ({low:z.{decimals}f} to {high:z.{decimals}f})"
 
 

@@ -134,6 +134,7 @@ def test_the_first_table():
 def test_numbers():
     assert [text.probability(x) for x in (0.9499, 0.95, 1)] == ["0.94", "0.95", "> 0.99"]
     assert text.span(-0.123, -0.456, 0.2) == "−0.12 (−0.46 to 0.20)"
+    assert text.span(-0.12, -0.24, -0.002) == "−0.120 (−0.240 to −0.002)"
     assert [text.number(x) for x in (0, 1159.2, 96.14, 2e-7)] == ["0", "1,159", "96.1", "2.00e−07"]
 
 
