@@ -1,10 +1,11 @@
 """How time and memory grow, on simulated studies.
 
-python benchmarks/scale.py [growth] [cores] [brain]
+python benchmarks/scale.py [growth] [cores] [surfaces] [brain]
 
 growth: ten times the people, and ten times the elements.
 cores: two cores against one; it needs an idle machine.
-brain: 1,000 people on the 2 mm grey-matter mask, from files to report, beside nilearn's FREM.
+surfaces: from files to report, for two hippocampi at full resolution, and two meshes as large as fsaverage.
+brain: the same for 1,000 people on the 2 mm grey-matter mask, beside nilearn's FREM, which needs about 20 GB.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from files import run, study_command, write_study
+from files import Cost, run, study_command, write_study
 from threadpoolctl import threadpool_limits
 
 import neurosir as ns
@@ -64,18 +65,31 @@ def cores() -> None:
         print(f"two cores are {middle:.2f} times as fast as one (from {low:.2f} to {high:.2f})")
 
 
+def from_files(folder: Path, space: ns.Volume | ns.Joined, n: int, *options: str) -> Cost:
+    files = write_study(folder, space, n)
+    cost = run(study_command("fit", files, "--jobs", "1", "--out", "results", *options), folder)
+    converged = ns.load(folder / "results/model.nc").converged_
+    print(f"  {n} × {space.size} {' '.join(options)}: {cost}, converged: {converged}", flush=True)
+    return cost
+
+
+def surfaces() -> None:
+    for shape, superpixels in [((120, 61), "none"), ((512, 320), "auto")]:
+        space = ns.Joined({hemi: ns.simulate.hippocampus(hemi, shape=shape) for hemi in "LR"})
+        with tempfile.TemporaryDirectory() as name:
+            from_files(Path(name), space, 300, "--superpixels", superpixels)
+
+
 def brain() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        files = write_study(folder, ns.datasets.load_grey_matter_mask(2).space, 1000)
-        ours = run(study_command("fit", files, "--jobs", "1", "--out", "results"), folder)
-        print("neurosir:", ours, "converged:", ns.load(folder / "results/model.nc").converged_, flush=True)
+        ours = from_files(folder, ns.datasets.load_grey_matter_mask(2).space, 1000)
         peer = run([sys.executable, "-W", "ignore", "-c", FREM], folder, round(PATIENCE * ours.cpu))
         print("FREM:", peer, f"\ntime / FREM's: {'' if peer.finished else 'under '}{ours.cpu / peer.cpu:.2f}")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (growth, cores, brain)}
+    parts = {part.__name__: part for part in (growth, cores, surfaces, brain)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=list(parts))
     with threadpool_limits(1):
