@@ -65,7 +65,11 @@ class Features:
         scaled *= np.sqrt(weights / np.where(totals > 0, totals * len(totals), 1)[self.measures])
         known = scaled[train]
         wide = known.shape[0] < known.shape[1]
-        gram = scaled @ known.T if wide else known.T @ known
-        energies, vectors = np.linalg.eigh(gram[train] if wide else gram)
+        energies, vectors = np.linalg.eigh(known @ known.T if wide else known.T @ known)
         kept = energies > 1e-9 * energies[-1]
-        return gram @ (vectors[:, kept] / np.sqrt(energies[kept])) if wide else scaled @ vectors[:, kept]
+        lengths, vectors = np.sqrt(energies[kept]), vectors[:, kept]
+        if not wide:
+            return scaled @ vectors
+        scores, others = np.empty((len(scaled), len(lengths))), np.setdiff1d(range(len(scaled)), train)
+        scores[train], scores[others] = vectors * lengths, scaled[others] @ known.T @ vectors / lengths
+        return scores
