@@ -134,6 +134,13 @@ def _fit(
     return class_probabilities(draws.pop("labels"), draws["n_classes"]), draws, run.convergence or run.check()
 
 
+def _run_to_the_end(sample: Sample, *arguments: Any, **settings: Any) -> Run:
+    """Ctrl-C stops a whole consensus, and not only the sample that it falls on."""
+    if (run := sample(*arguments, **settings)).interrupted:
+        raise KeyboardInterrupt
+    return run
+
+
 def _fit_samples(
     prior: Overfitted,
     wishart: Wishart,
@@ -150,7 +157,8 @@ def _fit_samples(
     masks = stratified_samples(features, graph, size, count, rng)
     starts = [prior.prepare(wishart, features[mask], graph.subgraph(mask)) for mask in masks]
     # Bars cannot share the terminal, so only the first sample shows one.
-    samplers = [partial(sample, n_jobs=1, **({"title": None} if k else {})) for k in range(count)]
+    whole = partial(_run_to_the_end, sample, n_jobs=1)
+    samplers = [partial(whole, **({"title": None} if k else {})) for k in range(count)]
     fits = Parallel(n_jobs, prefer="threads")(
         map(delayed(_fit), starts, samplers, seed.spawn(count), [1] * count)
     )

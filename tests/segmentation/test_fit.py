@@ -4,6 +4,7 @@ import pytest
 
 import neurosir as ns
 from neurosir.priors import PottsMFM
+from neurosir.sampling.run import Run
 from neurosir.segmentation import Overfitted, Wishart, probabilistic_adjusted_rand_index
 from neurosir.segmentation.consensus import pool, stratified_samples
 from neurosir.segmentation.result import class_probabilities
@@ -56,6 +57,20 @@ def test_a_large_image_is_labelled_by_the_consensus_of_samples(shared):
     found = ns.segment(features, grid, sample_size=600, class_prior=Wishart(shared=shared), **QUICK)
     assert found.n_classes == 3
     assert np.mean(found.labels == truth) > 0.97
+
+
+def test_ctrl_c_in_one_sample_stops_the_consensus(monkeypatch):
+    extended = Run.extended
+
+    def press(run, *arguments):
+        if run.draws:
+            monkeypatch.undo()
+            raise KeyboardInterrupt
+        return extended(run, *arguments)
+
+    monkeypatch.setattr(Run, "extended", press)
+    with pytest.raises(KeyboardInterrupt):
+        ns.segment(*image(45, 0.4)[1:], sample_size=600, **QUICK | {"max_sweeps": 400})
 
 
 def test_every_sample_holds_a_rare_class():
