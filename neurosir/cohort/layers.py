@@ -45,6 +45,7 @@ class Layer:
     feature: str | int | None = None
     kind: str | None = None
     affine: np.ndarray | None = None
+    _read_to_end: bool = False
 
     def fill(self, block: np.ndarray, rows: np.ndarray, names: Sequence[str]) -> list[str]:
         """Write the values of ``rows`` into the layer's columns of ``block``; return what went wrong."""
@@ -89,9 +90,12 @@ class Layer:
                     block[targets, self.columns] = self._flatten(values, maps, source)
                 except InputError as error:
                     raise InputError(f"Each map of the stack {error}: {describe(source)}") from None
-            if not (left := left - targets.size):
+            # The first pass goes on past the last map that it needs, because a checksum comes at the end.
+            if not (left := left - targets.size) and self._read_to_end:
                 return
-        raise InputError(f"The stack {describe(source)} has fewer maps than when it was first opened.")
+        if left:
+            raise InputError(f"The stack {describe(source)} has fewer maps than when it was first opened.")
+        self._read_to_end = True
 
     def _stack(self) -> Iterator[tuple[np.ndarray, formats.Maps]]:
         source = self.sources[0]

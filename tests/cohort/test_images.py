@@ -115,3 +115,15 @@ def test_threads_read_the_same_volumes_and_name_the_same_faults(tmp_path):
             path.write_bytes(path.read_bytes()[:-30])
         with pytest.raises(InputError, match=r"(?s)1\.nii\.gz.*3\.nii\.gz"):
             np.asarray(as_images(paths, SPACE))
+
+
+def test_a_stack_is_checked_to_its_end_although_its_last_maps_are_unused(tmp_path, monkeypatch):
+    monkeypatch.setattr("neurosir.formats.voxels.BLOCK_BYTES", 300)
+    monkeypatch.setattr(images_module, "CACHE_BYTES", 0)
+    stack = np.random.default_rng(0).normal(size=(*MASK.shape, 3000)).astype(np.float32)
+    nib.Nifti1Image(stack, np.eye(4)).to_filename(path := tmp_path / "stack.nii.gz")
+    content = bytearray(path.read_bytes())
+    content[-8] ^= 1  # the checksum
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        np.asarray(as_images(path, SPACE)[:2])
