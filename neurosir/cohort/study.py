@@ -160,9 +160,15 @@ def _slots(patterns: list[str], space: Any, table: pd.DataFrame) -> list[_Slot]:
     slots = []
     for pattern, parts in zip(patterns, groups, strict=True):
         sideless = any(part.hemi is None for part in parts)
-        if has_side(pattern) and sideless and not matching_columns(table, "hemi"):
+        column = matching_columns(table, "hemi") if "{hemi}" in pattern else []
+        if has_side(pattern) and sideless and not column:
             raise InputError(
-                f"{pattern} stands for two sides, but the space has none. Put {{hemi}} in --mesh too."
+                f"{pattern} stands for two sides, but the space has none. Write --mesh for two sides too."
+            )
+        if column and len(parts) == 1 and not sideless and (table[column[0]] != parts[0].hemi).any():
+            raise InputError(
+                f"{{hemi}} in {pattern} could mean the mesh's side, {parts[0].hemi}, or the table's column "
+                f"{column[0]}, which has other values. Select that side's rows, or rename the column."
             )
         if len(parts) == 1 or has_side(pattern) or is_cifti(pattern) or re.fullmatch(r"\{[^{}]*\}", pattern):
             slots += [

@@ -178,6 +178,13 @@ def test_sides_under_any_names_come_left_first(study, undrawn):
     np.testing.assert_array_equal(ns.load("named/model.nc").coef_, ns.load("out/model.nc").coef_)
 
 
+def test_a_hemi_column_that_contradicts_the_mesh_is_refused(study, unsampled):
+    study.table["hemi"] = np.resize(list("LR"), 40)
+    study.save()
+    result = study.fit("--mesh", "hemi-L.surf.gii")
+    assert (result.exit_code, "rename the column" in result.stderr) == (1, True)
+
+
 def test_a_cortex_label_and_one_side(study):
     formats.write_labels("lh.cortex.label.gii", (np.arange(30) >= 6).astype(int), {1: "cortex"})
     assert study.fit("--hemis", "left", "--cortex", "{fs_hemi}.cortex.label.gii").exit_code == 0
