@@ -76,11 +76,11 @@ def _numbers(text: str, option: str, example: str) -> list[int]:
 
 
 def structures(geometry: Geometry, people: People, space: Space) -> dict[str | None, str | None]:
-    """Each side's anatomy as its mesh or mask names it, by which viewers match maps to others."""
-    found, source = {}, geometry.mesh or geometry.mask
+    """Each side's anatomy as its mesh file names it, by which Workbench pairs maps with meshes."""
+    found = {}
     for side in {part.hemi for part in space.parts}:
-        if source:
-            found[side] = formats.read_structure(fill_side(source, side) if side else source)
+        if geometry.mesh:
+            found[side] = formats.read_structure(fill_side(geometry.mesh, side) if side else geometry.mesh)
         elif people.hippunfold:
             name = f"sub-*/**/*_hemi-{side}_*label-{people.label or 'hipp'}_midthickness.surf.gii"
             # A damaged mesh was passed over when the space was built, and the side's usual name will do.

@@ -42,7 +42,9 @@ def write_maps(
 def _write(stem: Path, part: Part, values: np.ndarray, kind: str, structure: str | None) -> None:
     space = part.space
     if isinstance(space, Volume):
-        formats.write_map(stem, space.unmask(values), kind=kind, affine=space.affine, structure=structure)
+        formats.write_map(
+            stem, space.unmask(values), kind=kind, affine=space.affine, structure=space.standard_space
+        )
     elif isinstance(space, Surface):
         mesh = (space.coords, space.faces)
         formats.write_map(stem, values, kind=kind, hemi=part.hemi, mesh=mesh, structure=structure)

@@ -60,17 +60,21 @@ def read_labels(path: Path) -> Labels:
     return _stack(image).read().values, {int(key): str(name) for key, name in names.items()}
 
 
-def read_structure(path: Path) -> str | None:
-    """The standard space that the header names; viewers offer their atlases by it."""
-    header = _load(path).header
-    name = header.get_value_label("sform_code") if "sform_code" in header else None
+def standard_space(header: Any) -> str | None:
+    """The standard space that a header names for its affine; viewers offer their atlases by it."""
+    if not isinstance(header, nib.Nifti1Header):
+        return None
+    name = header.get_value_label("sform_code" if header["sform_code"] else "qform_code")
     return name if name in STANDARD_SPACES else None
 
 
-def _fresh_image(values: np.ndarray, affine: np.ndarray | None, structure: str | None) -> nib.Nifti1Image:
+def read_structure(path: Path) -> str | None:
+    """The file's standard space."""
+    return standard_space(_load(path).header)
+
+
+def fresh_image(values: np.ndarray, affine: np.ndarray | None, structure: str | None) -> nib.Nifti1Image:
     """A new header: the input's type and slope would round small values and move zero."""
-    if affine is None or values.ndim != 3:
-        raise Unusable(f"needs a 3-D array and its affine; the values have shape {values.shape}.")
     image = nib.Nifti1Image(values, affine)
     image.header.set_xyzt_units("mm")
     if structure in STANDARD_SPACES:
@@ -78,16 +82,22 @@ def _fresh_image(values: np.ndarray, affine: np.ndarray | None, structure: str |
     return image
 
 
+def _one_volume(values: np.ndarray, affine: np.ndarray | None, structure: str | None) -> nib.Nifti1Image:
+    if affine is None or values.ndim != 3:
+        raise Unusable(f"needs a 3-D array and its affine; the values have shape {values.shape}.")
+    return fresh_image(values, affine, structure)
+
+
 def write_map(path: Path, values: np.ndarray, affine: np.ndarray | None, structure: str | None) -> None:
     """Write a float32 volume."""
-    _fresh_image(values.astype(np.float32), affine, structure).to_filename(path)
+    _one_volume(values.astype(np.float32), affine, structure).to_filename(path)
 
 
 def write_labels(
     path: Path, labels: np.ndarray, names: dict[int, str], affine: np.ndarray | None, structure: str | None
 ) -> None:
     """Write an int32 volume, with the names in a comment of the header."""
-    image = _fresh_image(labels, affine, structure)
+    image = _one_volume(labels, affine, structure)
     image.header.set_intent("label")
     image.header.extensions.append(nib.nifti1.Nifti1Extension("comment", NAMES + json.dumps(names).encode()))
     image.to_filename(path)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from neurosir import formats
 from neurosir.errors import InputError
+from neurosir.formats import nifti
 from neurosir.spaces.atlas import Atlas, as_atlas, describe, whole_labels
 from neurosir.spaces.base import Space, State, as_included
 from neurosir.spaces.graph import Graph
@@ -38,22 +39,28 @@ class Volume(Space):
     mask : (i, j, k) bool array
     affine : (4, 4) array
         From voxel indices to mm.
+    standard_space : "mni", "talairach", "template" or None
+        As the mask's NIfTI header names it.
     """
 
     area_unit = "mm³"
     mask: np.ndarray
     affine: np.ndarray
+    standard_space: str | None
 
     def __init__(self, mask_img: Any, *, atlas: Any = None) -> None:
         what = describe(mask_img, "The mask")
         values, affine = _read_volume(mask_img, what)
-        self._place(_binary(values, what), affine, atlas)
+        is_path = isinstance(mask_img, str | PathLike)
+        named = formats.read_structure(mask_img) if is_path else nifti.standard_space(mask_img.header)
+        self._place(_binary(values, what), affine, atlas, named)
 
-    def _place(self, mask: np.ndarray, affine: np.ndarray, atlas: Any) -> None:
+    def _place(self, mask: np.ndarray, affine: np.ndarray, atlas: Any, standard_space: str | None) -> None:
         size = int(mask.sum())
         self._set(
             mask=mask,
             affine=affine,
+            standard_space=standard_space,
             areas=np.full(size, abs(np.linalg.det(affine[:3, :3]))),
             included=as_included(None, (size,)),
             atlas=as_atlas(_masked_labels(atlas, mask, affine), (size,)),
@@ -88,12 +95,8 @@ class Volume(Space):
 
     def to_image(self, values: ArrayLike, fill: float = 0) -> Nifti1Image:
         """A float32 NIfTI image of one map (p,), or a 4-D one of several (k, p)."""
-        from nibabel import Nifti1Image
-
         grid = self.unmask(np.asarray(values, dtype=np.float32), fill)
-        image = Nifti1Image(np.moveaxis(grid, (-3, -2, -1), (0, 1, 2)), self.affine)
-        image.header.set_xyzt_units("mm")
-        return image
+        return nifti.fresh_image(np.moveaxis(grid, (-3, -2, -1), (0, 1, 2)), self.affine, self.standard_space)
 
     def _build_graph(self) -> Graph:
         voxels = np.argwhere(self.mask)
@@ -118,12 +121,15 @@ class Volume(Space):
         )
 
     def _geometry(self) -> State:
-        return {"mask": self.mask.astype(np.uint8), "affine": self.affine}, {}
+        return {"mask": self.mask.astype(np.uint8), "affine": self.affine}, {
+            "standard_space": self.standard_space
+        }
 
     @classmethod
     def _restore(cls, arguments: dict[str, Any]) -> Space:
         volume = cls.__new__(cls)
-        volume._place(arguments["mask"] > 0, np.array(arguments["affine"]), arguments.get("atlas"))
+        mask, affine = arguments["mask"] > 0, np.array(arguments["affine"])
+        volume._place(mask, affine, arguments.get("atlas"), arguments.get("standard_space"))
         return volume
 
 

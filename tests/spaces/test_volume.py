@@ -5,6 +5,7 @@ import pytest
 from neurosir import formats
 from neurosir.errors import InputError
 from neurosir.spaces import Volume
+from neurosir.spaces.storage import space_from_arrays, space_to_arrays
 
 BOX = np.ones((3, 4, 5))
 
@@ -88,3 +89,12 @@ def test_masking_gives_the_same_voxels_in_either_memory_order():
         np.testing.assert_array_equal(space.apply_mask(values), volumes[:, mask])
     with pytest.raises(InputError, match="shape"):
         space.apply_mask(as_in_a_file.swapaxes(1, 3))
+
+
+@pytest.mark.parametrize("form", ["sform", "qform"])
+def test_maps_keep_the_masks_standard_space(form):
+    mask = nib.Nifti1Image(BOX, np.eye(4))
+    mask.set_sform(None, 0)
+    getattr(mask, f"set_{form}")(np.eye(4), "mni")
+    space = space_from_arrays(*space_to_arrays(Volume(mask)))
+    assert space.to_image(np.ones(space.size)).header.get_value_label("sform_code") == "mni"
