@@ -72,6 +72,7 @@ def from_table(
     if stack_ids is not None and not stacks:
         raise InputError("A list of IDs is given for a stack, but every pattern names a file per person.")
     roster.enrol(in_pattern, **options)
+    _check_hemi_column(patterns, space, roster)
     places = _stack_places(stacks, stack_ids, roster, feature) if stacks else {}
     layers = _file_layers([slot for slot in slots if slot not in stacks], roster, feature)
     for slot in stacks:
@@ -160,15 +161,9 @@ def _slots(patterns: list[str], space: Any, table: pd.DataFrame) -> list[_Slot]:
     slots = []
     for pattern, parts in zip(patterns, groups, strict=True):
         sideless = any(part.hemi is None for part in parts)
-        column = matching_columns(table, "hemi") if "{hemi}" in pattern else []
-        if has_side(pattern) and sideless and not column:
+        if has_side(pattern) and sideless and not ("{hemi}" in pattern and matching_columns(table, "hemi")):
             raise InputError(
                 f"{pattern} stands for two sides, but the space has none. Write --mesh for two sides too."
-            )
-        if column and len(parts) == 1 and not sideless and (table[column[0]] != parts[0].hemi).any():
-            raise InputError(
-                f"{{hemi}} in {pattern} could mean the mesh's side, {parts[0].hemi}, or the table's column "
-                f"{column[0]}, which has other values. Select that side's rows, or rename the column."
             )
         if len(parts) == 1 or has_side(pattern) or is_cifti(pattern) or re.fullmatch(r"\{[^{}]*\}", pattern):
             slots += [
@@ -181,6 +176,18 @@ def _slots(patterns: list[str], space: Any, table: pd.DataFrame) -> list[_Slot]:
             sides = spaces.Joined({part.hemi or part.name: part.space for part in parts})
             slots.append(_Slot(pattern, slice(parts[0].slice.start, parts[-1].slice.stop), sides, None))
     return slots
+
+
+def _check_hemi_column(patterns: list[str], space: Any, roster: Roster) -> None:
+    """Refuse ``{hemi}`` where a one-sided space and a column of that name give it different meanings."""
+    side, *others = {part.hemi for part in space.parts}
+    if side and not others and any("{hemi}" in pattern for pattern in patterns):
+        for column in matching_columns(roster.table, "hemi"):
+            if set(roster.texts(column)) != {side}:
+                raise InputError(
+                    f"{{hemi}} could mean the mesh's side, {side}, or the table's column {column}, which has "
+                    "other values. Select that side's rows, or rename the column."
+                )
 
 
 def _file_layers(slots: list[_Slot], roster: Roster, feature: str | int | None) -> list[Layer]:

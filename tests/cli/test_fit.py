@@ -178,11 +178,12 @@ def test_sides_under_any_names_come_left_first(study, undrawn):
     np.testing.assert_array_equal(ns.load("named/model.nc").coef_, ns.load("out/model.nc").coef_)
 
 
-def test_a_hemi_column_that_contradicts_the_mesh_is_refused(study, unsampled):
-    study.table["hemi"] = np.resize(list("LR"), 40)
+def test_a_hemi_column_that_contradicts_the_mesh_is_refused(study, undrawn):
+    study.table["hemi"] = np.resize(list("LLR"), 40)
     study.save()
     result = study.fit("--mesh", "hemi-L.surf.gii")
     assert (result.exit_code, "rename the column" in result.stderr) == (1, True)
+    assert study.fit("--mesh", "hemi-L.surf.gii", "--select", "hemi=L").exit_code == 0
 
 
 def test_a_cortex_label_and_one_side(study):
