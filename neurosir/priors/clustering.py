@@ -30,7 +30,7 @@ class ClusteringPrior(PartitionPrior):
     sure. That predicts about as well as leaving it undecided, so prediction alone cannot rule it out.
     """
     cluster_cost: ClassVar[float] = 0.0
-    """What it pays for each cluster."""
+    """What it pays for each doubling of the number of clusters."""
 
     def superpixel_counts(self, n_people: int, n_elements: int) -> list[int | None]:
         counts = sorted(

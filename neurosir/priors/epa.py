@@ -52,7 +52,7 @@ class EPA(ClusteringPrior):
 
     name: ClassVar[str] = "epa"
     count_factors: ClassVar[tuple[float, ...]] = (3.5, 9.0, 22.0)
-    cluster_cost: ClassVar[float] = 0.2
+    cluster_cost: ClassVar[float] = 2.0
     """Many small clusters can predict as well as a few true ones, and the few should then win."""
     unit_limit: ClassVar[int] = 3000
     concentration: float | str | None = None

@@ -81,7 +81,8 @@ class Trial:
     def score(self) -> float:
         total = float(self.elpd.sum())
         if isinstance(self.prior, ChoosesSuperpixels):
-            total -= self.prior.claim_cost * self.claimed + self.prior.cluster_cost * self.n_clusters
+            total -= self.prior.claim_cost * self.claimed
+            total -= self.prior.cluster_cost * math.log2(max(self.n_clusters, 1))
         return total if np.isfinite(total) else -np.inf
 
 
