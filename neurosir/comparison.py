@@ -15,12 +15,11 @@ from sklearn.exceptions import ConvergenceWarning
 from .cohort.columns import listed
 from .errors import InputError
 from .estimators.base import SIREstimator
-from .estimators.inputs import as_seed
+from .estimators.inputs import as_seed, outcome_of
 from .priors import Prior, as_prior
 from .validation import BASELINES, Validation
 from .validation.fitting import fit_record
 from .validation.run import Plan, quiet_convergence, with_options
-from .validation.task import outcome_of
 
 THRESHOLD = 0.95
 

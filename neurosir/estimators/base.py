@@ -12,7 +12,7 @@ from joblib import parallel_config
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from ..cohort import Cohort, CovariateEncoder
+from ..cohort import CovariateEncoder
 from ..errors import InputError
 from ..families import Family
 from ..posterior import Posterior
@@ -21,7 +21,7 @@ from ..sampling.criteria import CRITERIA
 from ..sampling.fit import Options, sample
 from ..sampling.search import Choice, ChoosesSuperpixels, search
 from ..sampling.study import Reduction, Study
-from .inputs import as_outcome, as_seed, check_size, training_inputs
+from .inputs import as_outcome, as_seed, check_size, outcome_of, training_inputs
 from .results import SIRResults
 
 
@@ -30,10 +30,6 @@ def check_count(name: str, value: Any, least: int, *words: str | None) -> None:
     if value not in words and (isinstance(value, bool) or not isinstance(value, Integral) or value < least):
         allowed = " or ".join([f"a whole number from {least} up", *map(repr, words)])
         raise InputError(f"{name} must be {allowed}, but got {value!r}.")
-
-
-def _outcome_of(X: Any, y: Any) -> Any:
-    return X.outcome if y is None and isinstance(X, Cohort) else y
 
 
 class SIREstimator(SIRResults, ABC):
@@ -79,7 +75,7 @@ class SIREstimator(SIRResults, ABC):
             reduction, choice = self._choose(prior, study, options)
             run = sample(choice.prior, study.family, reduction.design, options)
             self.posterior_ = Posterior.from_run(run, study, reduction, encoder)
-        if isinstance(name := getattr(_outcome_of(X, y), "name", None), str):
+        if isinstance(name := getattr(outcome_of(X, y), "name", None), str):
             self.posterior_.record["metadata"] = {"outcome": name}
         self.prior_, self.search_ = choice.prior, choice.table
         self.seed_, self.interrupted_ = options.seed, run.interrupted
@@ -89,7 +85,7 @@ class SIREstimator(SIRResults, ABC):
 
     def _study(self, X: Any, y: Any, covariates: Any, site: str | None) -> tuple[Study, CovariateEncoder]:
         images, space, covariates, site = training_inputs(X, self.space, covariates, site)
-        family, coded = self._code_outcome(as_outcome(_outcome_of(X, y), images, covariates, X), X)
+        family, coded = self._code_outcome(as_outcome(outcome_of(X, y), images, covariates, X), X)
         family.encode(coded)
         encoder = CovariateEncoder.fit(covariates, len(images), site=site)
         design = encoder.transform(covariates, len(images))

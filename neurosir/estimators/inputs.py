@@ -89,6 +89,11 @@ def _row_labels(rows: Any) -> list[Any]:
     return (rows.ids or []) if isinstance(rows, Images | Cohort) else []
 
 
+def outcome_of(X: Any, y: Any) -> Any:
+    """`y`, or else a Cohort's own outcome."""
+    return X.outcome if y is None and isinstance(X, Cohort) else y
+
+
 def as_outcome(y: Any, images: Images, covariates: Any, X: Any = None) -> pd.Series:
     """The outcome, one value for each image and none missing, indexed by how messages name each person."""
     if y is None:

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from ..cohort import Cohort, Images
+from ..cohort import Images
 from ..cohort.cells import level_key
 from ..cohort.messages import some
 from ..errors import InputError
@@ -20,7 +20,7 @@ from ..posterior import Posterior, association, datatree, effects, partitions, p
 from ..posterior.draws import checked_probability
 from ..priors import Prior
 from ..sampling.convergence import MAX_RHAT, MIN_ESS
-from .inputs import as_outcome, as_seed, unpack
+from .inputs import as_outcome, as_seed, outcome_of, unpack
 
 
 class SIRResults(BaseEstimator):
@@ -60,7 +60,7 @@ class SIRResults(BaseEstimator):
     def _known_people(self, X: Any, y: Any, covariates: Any) -> tuple[Images, Any, np.ndarray]:
         """Images, covariates, and the outcome as the family takes it. A Cohort brings its own outcome."""
         images, covariates = self._new_people(X, covariates)
-        y = X.outcome if y is None and isinstance(X, Cohort) else y
+        y = outcome_of(X, y)
         if y is None:
             raise InputError("The outcome y of these people is needed as well as their images.")
         outcome = as_outcome(y, images, covariates, X)

@@ -13,6 +13,7 @@ from ..cohort import Cohort
 from ..cohort.cells import typed
 from ..cohort.encoder import covariate_frame
 from ..errors import InputError
+from ..estimators.inputs import outcome_of
 from ..formats.tables import cell_text
 from . import people
 
@@ -54,7 +55,7 @@ class Facts:
     ) -> "Facts":
         """The facts of the study that `model` was fitted to. A known `association` spares a pass."""
         cohort = X if isinstance(X, Cohort) else None
-        y = cohort.outcome if y is None and cohort is not None else y
+        y = outcome_of(X, y)
         images, own, observed = model._known_people(X, y, covariates)
         if len(images) != model.posterior_.n_people:
             raise InputError(

@@ -14,7 +14,7 @@ from ..cohort.columns import matching_columns
 from ..cohort.messages import people, some
 from ..errors import InputError
 from ..estimators.base import SIREstimator
-from ..estimators.inputs import as_outcome, check_alignment, check_size, training_inputs
+from ..estimators.inputs import as_outcome, check_alignment, check_size, outcome_of, training_inputs
 from ..families import Family
 from ..priors import as_prior
 from .features import Features
@@ -97,11 +97,6 @@ class Task:
                     f"when any {self.grouped_by or 'fold'} is held out."
                 )
         return folds
-
-
-def outcome_of(X: Any, y: Any) -> Any:
-    """`y`, or else a Cohort's own outcome."""
-    return X.outcome if y is None and isinstance(X, Cohort) else y
 
 
 def _plain(level: Any) -> Any:
