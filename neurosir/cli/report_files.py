@@ -8,6 +8,7 @@ import pandas as pd
 
 from .. import formats
 from ..errors import InputError
+from ..formats.tables import DEFUSING_MARK
 from ..report import people
 from ..report.figures import MAIN, draw_figures
 from ..report.page import render
@@ -46,4 +47,4 @@ def read_named(folder: Path, anyone_left_out: bool) -> pd.DataFrame:
 
 def _read_people(path: Path) -> pd.DataFrame:
     """Without the apostrophe that kept a spreadsheet from running a cell."""
-    return formats.read_table(path).replace(r"^'(?=\s*[=+@-])", "", regex=True)
+    return formats.read_table(path).replace(DEFUSING_MARK, "", regex=True)

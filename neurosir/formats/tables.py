@@ -19,6 +19,8 @@ Row = tuple[int, list[str]]
 """A line number, and the cells on that line."""
 
 MAX_TABLE_BYTES = 200_000_000
+DEFUSING_MARK = r"^'(?=\s*[=+@-])"
+"""Matches the apostrophe that `write_table` puts before text that a spreadsheet would run."""
 _HEAD_ROWS = 60
 _INVISIBLE = str.maketrans("", "", "\ufeff\u200b\u200e\u200f")
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf)")

@@ -12,6 +12,7 @@ from ..cohort.messages import interval_decimals
 from ..errors import InputError
 from ..formats import atomic_directory, write_table
 from ..formats.base import PathLike
+from ..formats.tables import DEFUSING_MARK
 
 VERSION = 1
 SETTINGS = "validation.json"
@@ -209,7 +210,7 @@ def _read_frame(path: Path, levels: tuple[Any, ...] | None) -> pd.DataFrame:
     if frame.empty or not set(TABLES[path.stem]) <= set(frame.columns):
         raise ValueError(f"it needs rows, and the columns {', '.join(TABLES[path.stem])}")
     for column in frame.columns.intersection(converters):
-        frame[column] = frame[column].str.replace(r"^'(?=\s*[=+@-])", "", regex=True)
+        frame[column] = frame[column].str.replace(DEFUSING_MARK, "", regex=True)
         if column in labels:
             frame[column] = frame[column].map({str(level): level for level in levels or ()})
     return frame
