@@ -90,6 +90,8 @@ def test_values_come_back_exactly_and_ready_for_numba(case):
     np.testing.assert_array_equal(maps.values, values[None])
     assert maps.kind == kind
     assert maps.values.dtype in (np.dtype("=f4"), np.dtype("=f8"))
+    in_file_order = values.ndim == 3 and kind in ("nifti", "mgh")
+    assert maps.values.flags["F_CONTIGUOUS" if in_file_order else "C_CONTIGUOUS"]
     assert maps.values.flags.writeable
     assert np.allclose(maps.affine, AFFINE) if values.ndim == 3 else maps.affine is None
     assert formats.count_maps(path) == 1
