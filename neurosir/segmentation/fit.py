@@ -156,8 +156,8 @@ def _fit_samples(
     rng = np.random.default_rng(seed)
     masks = stratified_samples(features, graph, size, count, rng)
     starts = [prior.prepare(wishart, features[mask], graph.subgraph(mask)) for mask in masks]
-    # Bars cannot share the terminal, so only the first sample shows one.
     whole = partial(_run_to_the_end, sample, n_jobs=1)
+    # Bars cannot share the terminal, so only the first sample shows one.
     samplers = [partial(whole, **({"title": None} if k else {})) for k in range(count)]
     fits = Parallel(n_jobs, prefer="threads")(
         map(delayed(_fit), starts, samplers, seed.spawn(count), [1] * count)

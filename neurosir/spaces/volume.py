@@ -121,9 +121,8 @@ class Volume(Space):
         )
 
     def _geometry(self) -> State:
-        return {"mask": self.mask.astype(np.uint8), "affine": self.affine}, {
-            "standard_space": self.standard_space
-        }
+        arrays = {"mask": self.mask.astype(np.uint8), "affine": self.affine}
+        return arrays, {"standard_space": self.standard_space}
 
     @classmethod
     def _restore(cls, arguments: dict[str, Any]) -> Space:
