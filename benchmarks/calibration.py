@@ -2,8 +2,8 @@
 
 python benchmarks/calibration.py [ranks] [families]
 
-ranks: simulation-based calibration (Talts et al. 2018). Truths come from the default prior, and their ranks
-among the posterior draws should be uniform.
+ranks: simulation-based calibration (Talts et al. 2018). Truths come from the default prior, each member as
+likely, and their ranks among the posterior draws should be uniform.
 families: held-out calibration and mixing for each kind of outcome, at the default settings.
 """
 
@@ -19,36 +19,52 @@ from threadpoolctl import threadpool_limits
 
 import neurosir as ns
 from neurosir.families import Family, Gaussian, Probit
+from neurosir.kernels.foci import ABSENCE, draw_trial
 from neurosir.kernels.forest import ROOT, draw_trees
 from neurosir.priors import diffuse
 from neurosir.priors.design import Design
+from neurosir.priors.foci import FociSampler
+from neurosir.sampling.averaging import weighed
 from neurosir.sampling.chain import Model, advance, seed_state
 from neurosir.sampling.convergence import diagnose
 
 N_DRAWS, THIN, N_BINS = 39, 15, 8
 
 
-def prior_draw(prior: Any, sampler: Any, family: Family, rng: np.random.Generator) -> dict[str, Any]:
-    """One independent draw from the forest prior. `sampler` only lends its tables."""
-    forest, design = sampler.forest, sampler.design
+def draw_profiles(sampler: Any, rng: np.random.Generator) -> np.ndarray:
+    """(K, U) the regions that have a coefficient, or the foci."""
+    if isinstance(sampler, FociSampler):
+        count = rng.binomial(len(sampler.foci.anchors), rng.beta(1, ABSENCE))
+        profiles = np.zeros((count, sampler.design.graph.size))
+        for profile in profiles:
+            draw_trial(sampler.foci, rng)
+            profile[:] = sampler.foci.profile
+        return profiles
+    forest = sampler.forest
     forest.now.root_rate, forest.now.live_share = rng.choice(forest.root_rates), 0
     draw_trees(forest, sampler.regression, rng)
     roots = np.arange(len(forest.parents))
     while (inner := forest.parents[roots] != ROOT).any():
         roots[inner] = forest.parents[roots[inner]]
-    shape, live = prior.typical_shape, rng.random(len(roots)) < rng.random()
+    trees = np.unique(roots)
+    return roots == trees[rng.random(len(trees)) < rng.random(), None]
+
+
+def prior_draw(prior: Any, sampler: Any, family: Family, rng: np.random.Generator) -> dict[str, Any]:
+    """One independent draw from a member of the forest prior. `sampler` only lends its tables."""
+    design, shape, profiles = sampler.design, prior.typical_shape, draw_profiles(sampler, rng)
     shrinkage = prior.typical_share * design.typical_variance * rng.gamma(shape) / rng.gamma(shape)
-    regions = live * rng.normal(0, np.sqrt(shrinkage / rng.gamma(1.5, size=len(roots))))
+    regions = rng.normal(0, np.sqrt(shrinkage / rng.gamma(1.5, size=len(profiles)))) @ profiles
     knee, tail = diffuse.LATENT_TAIL if family.latent else diffuse.MEASURED_TAIL
     log_variance = np.inf
     while abs(log_variance) > 25:
         log_variance = np.log(knee * rng.gamma(diffuse.LOW_SHAPE) / rng.gamma(tail))
     rung = rng.integers(len(sampler.diffuse.fields))
-    white = rng.standard_normal((1, len(roots))) / sampler.diffuse.root_areas
+    white = rng.standard_normal((1, design.graph.size)) / sampler.diffuse.root_areas
     field = sampler.diffuse.fields[rung].smooth(white)[0] * sampler.diffuse.gains[rung]
     sigma = 1.0 if family.latent else np.sqrt(family.noise_rate / rng.gamma(family.noise_shape))
     return {
-        "coef": sigma * (regions[roots] + np.exp(log_variance / 2) * field),
+        "coef": sigma * (regions + np.exp(log_variance / 2) * field),
         "fixed": sigma * rng.normal(0, np.sqrt(design.fixed_variances)),
         "shrinkage": shrinkage,
         "diffuse_scale": np.exp(log_variance / 2),
@@ -69,12 +85,15 @@ def rank_table(family: Family, replicates: int) -> pd.Series:
     units = ns.simulate.study(space, 80, random_state=0).X / 10.0
     fixed = np.column_stack([np.ones(len(units)), rng.standard_normal(len(units))])
     design = Design(units, fixed, np.full(2, 0.3), np.zeros(2, bool), np.zeros(len(units)), space.graph)
-    start, ranks = prior.prepare(design), []
+    starts, ranks = prior.members(design), []
     for seed in np.random.SeedSequence(0).spawn(replicates):
-        truth = prior_draw(prior, start(rng), family, rng)
+        truth = prior_draw(prior, rng.choice(starts)(rng), family, rng)
         latent = units @ truth["coef"] + fixed @ truth["fixed"] + rng.normal(0, truth["sigma"], len(units))
-        model = Model(start, family, (latent > 0).astype(int) if family.latent else latent, 8 * THIN)
-        draws = quantities(advance(model, seed_state(seed), range(THIN * (N_DRAWS + 8)), THIN)[1])
+        outcome = (latent > 0).astype(int) if family.latent else latent
+        model = Model(starts[0], family, outcome, prior.warmup, others=tuple(starts[1:]))
+        warm = [advance(model, seed_state(child), range(model.warmup), 1)[0] for child in seed.spawn(4)]
+        sweeps = range(model.warmup, model.warmup + THIN * N_DRAWS)
+        draws = quantities(advance(model, weighed(warm)[0], sweeps, THIN)[1])
         ranks.append({name: np.sum(draws[name] < value) for name, value in quantities(truth).items()})
     bins = pd.DataFrame(ranks) * N_BINS // (N_DRAWS + 1)
     return bins.apply(lambda column: stats.chisquare(np.bincount(column, minlength=N_BINS)).pvalue)

@@ -26,6 +26,8 @@ ESTIMATORS: dict[str, Any] = {"regressor": SIRRegressor, "classifier": SIRClassi
 PACKAGES = ("numpy", "scipy", "numba", "scikit-learn")
 UNSTORED = ("space", "checkpoint")
 """The space is stored with the posterior, and a path says where the data were."""
+UNSTATED = {"forest": {"outlines": "ragged"}}
+"""What a prior's settings were, in files that do not state them."""
 
 
 def _plain(value: Any) -> Any:
@@ -48,7 +50,7 @@ def _prior(entry: dict[str, Any]) -> Prior:
     if entry["name"] not in PRIORS:
         raise InputError(f"its prior {entry['name']!r} is unknown to this release, or is custom")
     cls = type(as_prior(entry["name"]))
-    settings = known_settings(cls, entry["settings"])
+    settings = known_settings(cls, UNSTATED.get(entry["name"], {}) | entry["settings"])
     with suppress(ValueError, TypeError):
         return cls(**settings)
     accepted: dict[str, Any] = {}

@@ -28,23 +28,22 @@ def has_room(regression: Regression) -> bool:
 
 
 @step
-def inspect_block(regression: Regression, units: np.ndarray, source: int) -> None:
-    """Set w = Vu, s = a'Ωa − u'w and r = a'Ωy − u'm, with u = Z'Ωa, for units that share a column."""
+def inspect_column(regression: Regression, column: int) -> None:
+    """As `inspect_sum`, where a is a column of Z. All then follows from V and m, free of cancellation."""
+    now, w, precision = regression.now, regression.work[0], 1 / regression.variances[column]
+    copy(regression.block[0], regression.columns[column])
+    for k in range(now.n_columns):
+        w[k] = -precision * regression.covariance[column, k]
+    w[column] += 1
+    now.block_spread, now.block_fit = precision * w[column], precision * regression.mean[column]
+
+
+@step
+def inspect_sum(regression: Regression) -> None:
+    """Set w = Vu, s = a'Ωa − u'w and r = a'Ωy − u'm, with u = Z'Ωa, for the a in `regression.block`."""
     now, covariance = regression.now, regression.covariance
     summed, weighted = regression.block[0], regression.block[1]
     w, u = regression.work[0], regression.work[1]
-    if is_whole(regression, source, len(units)):
-        # a is a column of Z, so these follow from V and m, free of cancellation.
-        precision = 1 / regression.variances[source]
-        copy(summed, regression.columns[source])
-        for k in range(now.n_columns):
-            w[k] = -precision * covariance[source, k]
-        w[source] += 1
-        now.block_spread, now.block_fit = precision * w[source], precision * regression.mean[source]
-        return
-    copy(summed, regression.images[units[0]])
-    for k in range(1, len(units)):
-        add(summed, 1.0, regression.images[units[k]])
     for i in range(len(summed)):
         weighted[i] = regression.weights[i] * summed[i]
     spread, fit = dot(weighted, summed), dot(weighted, regression.response)
@@ -61,6 +60,18 @@ def inspect_block(regression: Regression, units: np.ndarray, source: int) -> Non
 
 
 @step
+def inspect_block(regression: Regression, units: np.ndarray, source: int) -> None:
+    """Inspect the summed image of units that share a column."""
+    if is_whole(regression, source, len(units)):
+        inspect_column(regression, source)
+        return
+    copy(regression.block[0], regression.images[units[0]])
+    for k in range(1, len(units)):
+        add(regression.block[0], 1.0, regression.images[units[k]])
+    inspect_sum(regression)
+
+
+@step
 def open_column(regression: Regression, variance: float) -> int:
     """Set up the first unused column as an empty region with this prior variance, and return it."""
     spare = regression.now.n_columns
@@ -72,14 +83,18 @@ def open_column(regression: Regression, variance: float) -> int:
 
 
 @step
+def new_column(regression: Regression, rng: np.random.Generator) -> int:
+    """Open a column with a variance from the prior."""
+    return open_column(regression, regression.now.shrinkage / rng.standard_gamma(LOCAL_SHAPE))
+
+
+@step
 def own_column(regression: Regression, source: int, size: int, rng: np.random.Generator) -> int:
     """The column of the inspected block as a region to itself (Neal's algorithm 8, with one spare).
 
     A block that is a whole region keeps its column; any other gets a spare with a variance from the prior.
     """
-    if is_whole(regression, source, size):
-        return source
-    return open_column(regression, regression.now.shrinkage / rng.standard_gamma(LOCAL_SHAPE))
+    return source if is_whole(regression, source, size) else new_column(regression, rng)
 
 
 @step
@@ -131,7 +146,7 @@ def _update_inverse(regression: Regression, source: int, target: int) -> None:
 
 
 @step
-def _close_column(regression: Regression, empty: int) -> None:
+def close_column(regression: Regression, empty: int) -> None:
     """Drop an empty column; the last one takes its place."""
     covariance = regression.covariance
     regression.now.n_columns -= 1
@@ -145,26 +160,35 @@ def _close_column(regression: Regression, empty: int) -> None:
     regression.mean[empty] = regression.mean[last]
     regression.variances[empty] = regression.variances[last]
     regression.sizes[empty] = regression.sizes[last]
-    for unit in range(len(regression.labels)):
-        if regression.labels[unit] == last:
-            regression.labels[unit] = empty
+    for owners in (regression.labels, regression.focus_columns):
+        for k in range(len(owners)):
+            if owners[k] == last:
+                owners[k] = empty
 
 
 @step
-def move_block(regression: Regression, units: np.ndarray, source: int, target: int) -> None:
-    """Move the inspected block to another column. If that empties its own, the last column is renumbered."""
+def shift(regression: Regression, source: int, target: int) -> None:
+    """Z ← Z + a d' for the inspected a. The target may be the column that was just opened."""
     if target == regression.now.n_columns:
         clear(regression.columns[target])
         regression.sizes[target] = 0
         regression.now.n_columns += 1
     _update_inverse(regression, source, target)
+    if target != NULL:
+        add(regression.columns[target], 1.0, regression.block[0])
+    if source != NULL:
+        add(regression.columns[source], -1.0, regression.block[0])
+
+
+@step
+def move_block(regression: Regression, units: np.ndarray, source: int, target: int) -> None:
+    """Move the inspected block to another column. If that empties its own, the last column is renumbered."""
+    shift(regression, source, target)
     for unit in units:
         regression.labels[unit] = target
     if target != NULL:
-        add(regression.columns[target], 1.0, regression.block[0])
         regression.sizes[target] += len(units)
     if source != NULL:
-        add(regression.columns[source], -1.0, regression.block[0])
         regression.sizes[source] -= len(units)
         if regression.sizes[source] == 0:
-            _close_column(regression, source)
+            close_column(regression, source)

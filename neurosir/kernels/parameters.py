@@ -7,7 +7,7 @@ import numpy as np
 
 from .blocks import LOCAL_SHAPE
 from .jit import kernel, step
-from .regression import Regression, back_substitute, factorise, noise_exponent
+from .regression import NULL, Regression, back_substitute, factorise, noise_exponent
 from .vectors import add, copy, weighted_dot
 
 SHRINKAGE = np.dtype(
@@ -86,3 +86,21 @@ def draw_parameters(regression: Regression, parameters: Parameters, rng: np.rand
     factorise(regression)
     draw_coefficients(regression, parameters, rng)
     draw_variances(regression, parameters, rng)
+
+
+@kernel
+def paint(regression: Regression, coefficients: np.ndarray, effects: np.ndarray, labels: np.ndarray) -> None:
+    """Write each unit's effect (U,), and its region counted from 0, or NULL.
+
+    A focus counts as a region where its profile is at least ½ and it adds more than any other there.
+    """
+    for unit, column in enumerate(regression.labels):
+        effect = 0.0 if column == NULL else coefficients[column]
+        largest, owner = abs(effect), column
+        for slot, focus in enumerate(regression.focus_columns):
+            if focus != NULL:
+                part = regression.profiles[slot, unit] * coefficients[focus]
+                effect += part
+                if regression.profiles[slot, unit] >= 0.5 and abs(part) > largest:
+                    largest, owner = abs(part), focus
+        effects[unit], labels[unit] = effect, NULL if owner == NULL else owner - regression.now.n_fixed

@@ -81,6 +81,13 @@ class Prior(ABC):
     def prepare(self, design: Design) -> Start:
         """Do the work that all chains share, and return a picklable function that starts a chain."""
 
+    def members(self, design: Design) -> list[Start]:
+        """The priors whose posteriors a fit averages; `prepare` gives the first.
+
+        Their draws have the same entries, and the first's sampler can complete them all.
+        """
+        return [self.prepare(design)]
+
     def candidates(self, design: Design) -> list["Prior"]:
         """Fully specified priors to choose among, where some settings were left as None."""
         return [self]

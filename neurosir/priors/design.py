@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..spaces import Graph, patches
+from ..spaces.seeds import landmark_positions
 
 N_PATCHES = 16
 """Priors take their scales from patches of about this share of the space, whatever its resolution."""
@@ -47,6 +48,16 @@ class Design:
     def images(self) -> np.ndarray:
         """(U, n) the units in the layout and precision of the kernels."""
         return np.ascontiguousarray(self.units.T, dtype=np.float32)
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """(U, d) the units in 1 to 3 dimensions. Without geometry, the main axes of their path lengths."""
+        graph = self.graph
+        positions = graph.positions if graph.positions.size else landmark_positions(graph, graph.distances)
+        positions = positions[:, np.ptp(positions, axis=0) > 0]
+        if positions.shape[1] > 3:
+            positions = positions @ np.linalg.eigh(np.cov(positions.T))[1][:, -3:]
+        return np.ascontiguousarray(positions) if positions.size else np.zeros((graph.size, 1))
 
     @cached_property
     def patch_labels(self) -> np.ndarray:

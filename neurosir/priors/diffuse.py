@@ -110,7 +110,9 @@ class DiffuseSampler(PartitionSampler):
     updated on an auxiliary response that has equal weights.
     """
 
-    def __init__(self, prior: PartitionPrior, design: Design, regions: np.ndarray, diffuse: Diffuse) -> None:
+    def __init__(
+        self, prior: PartitionPrior, design: Design, regions: np.ndarray, diffuse: Diffuse, slots: int = 0
+    ) -> None:
         self.diffuse = diffuse
         now = record(DIFFUSE, variance=0.01, floor=1, low_shape=LOW_SHAPE)
         people = np.zeros(len(design.fixed), np.float32)
@@ -125,7 +127,7 @@ class DiffuseSampler(PartitionSampler):
         )
         self.offset = np.zeros(len(people))
         self.fit: np.ndarray | None = None
-        super().__init__(prior, design, regions)
+        super().__init__(prior, design, regions, slots)
 
     def furnish(self, variances: np.ndarray) -> None:
         super().furnish(variances)
@@ -133,7 +135,8 @@ class DiffuseSampler(PartitionSampler):
             self.diffuse.images[0], self.diffuse.fixed[0], self.labels, len(variances), self.now
         )
         self.rotated = [
-            rotated._replace(images=images, variances=variances) for images in self.diffuse.images
+            rotated._replace(images=images, variances=variances, **self.foci_state)
+            for images in self.diffuse.images
         ]
         self.rotated_parameters = self.parameters._replace(residual=np.zeros_like(rotated.response))
 

@@ -1,6 +1,6 @@
-"""The default prior: connected regions from a random spanning forest, plus a diffuse part."""
+"""The default prior: connected regions from a random spanning forest, or foci, plus a diffuse part."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -13,18 +13,22 @@ from ..spaces import Graph
 from .base import Start
 from .design import Design
 from .diffuse import Diffuse, DiffuseSampler, factorise_screened
+from .foci import FociSampler, typical_radius
 from .partition import PartitionPrior
 
+OUTLINES = ("ragged", "round")
 INTERIOR_RATE = 0.1
 SUBTREE_LIMIT = 30
-UNITS_PER_SWEEP = 1600
-"""A small graph gets several passes in a sweep, since the other updates cost the same at any size."""
+UNITS_PER_SWEEP, USUAL_PEOPLE = 1200, 400
+"""A small graph or study gets several passes in a sweep, since the other updates then cost the most."""
 GRID_STEP = np.log(1.35)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Forest(PartitionPrior):
     """Regions are the trees of a random rooted spanning forest; each is null or has a t₃ coefficient.
+
+    By default the posterior is averaged with that of a second member, in which effects are round.
 
     Parameters
     ----------
@@ -34,6 +38,9 @@ class Forest(PartitionPrior):
     smoothness : tuple of float
         The ladder of lengths for the diffuse part, as shares of the width of a sixteenth of the
         space. 0 makes it independent from unit to unit.
+    outlines : "ragged", "round" or both
+        The members whose posteriors are averaged, each weighted by how well it predicts. The first has the
+        forest's regions, and the second has foci, which are ellipsoids, in their place.
     """
 
     name: ClassVar[str] = "forest"
@@ -41,6 +48,7 @@ class Forest(PartitionPrior):
     typical_shape: ClassVar[float] = 3.0
     regions: tuple[float, float] = (1.0, 25.0)
     smoothness: tuple[float, ...] = (0.0, 0.1, 0.25)
+    outlines: tuple[str, ...] = OUTLINES
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,11 +58,22 @@ class Forest(PartitionPrior):
             "(low, high) with 0 < low ≤ high",
         )
         self.check_several("smoothness", lambda shares: 0 <= min(shares) <= max(shares) <= 10, "from 0 to 10")
+        outlines = tuple(np.ravel(np.array(self.outlines, object)))
+        if not (outlines and all(each in OUTLINES and outlines.count(each) == 1 for each in outlines)):
+            self._refuse("outlines", "'ragged', 'round' or both")
+        object.__setattr__(self, "outlines", outlines)
 
     def prepare(self, design: Design) -> Start:
-        return partial(
-            ForestSampler, self, design, plant(design.graph, self.regions), Diffuse(design, self.smoothness)
-        )
+        return replace(self, outlines=self.outlines[:1]).members(design)[0]
+
+    def members(self, design: Design) -> list[Start]:
+        diffuse = Diffuse(design, self.smoothness)
+        return [
+            partial(FociSampler, self, design, diffuse, typical_radius(design))
+            if outline == "round"
+            else partial(ForestSampler, self, design, plant(design.graph, self.regions), diffuse)
+            for outline in self.outlines
+        ]
 
 
 def log_determinant(graph: Graph, root_rate: float) -> float:
@@ -131,7 +150,8 @@ class ForestSampler(DiffuseSampler):
         super().__init__(prior, design, np.full(size, -1), diffuse)
         now = record(kernels.FOREST, root_rate=1.5 * rates[-1], live_share=0.5)
         now.interior_rate, now.subtree_limit = INTERIOR_RATE, SUBTREE_LIMIT
-        self.passes = int(np.clip(round(UNITS_PER_SWEEP / size), 1, 8))
+        passes = UNITS_PER_SWEEP / size * max(1, USUAL_PEOPLE / len(design.fixed)) ** 0.5
+        self.passes = int(np.clip(round(passes), 1, 8))
         options = int(np.diff(tables.indptr).max()) + 2
         self.forest = tables._replace(
             parents=np.zeros(size, np.int32),

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..kernels.blocks import LOCAL_SHAPE
 from ..kernels.jit import record
-from ..kernels.parameters import SHRINKAGE, SITE_SCALE, Parameters, draw_parameters
+from ..kernels.parameters import SHRINKAGE, SITE_SCALE, Parameters, draw_parameters, paint
 from ..kernels.regression import SCALARS, Regression, load_people
 from ..kernels.working import Working
 from .base import Arrays, Prior, Sampler
@@ -50,6 +50,8 @@ def allocate(images: np.ndarray, fixed: np.ndarray, labels: np.ndarray, room: in
         weights=np.ones(rows, np.float32),
         columns=columns,
         labels=labels,
+        profiles=np.zeros((0, len(labels)), np.float32),
+        focus_columns=np.zeros(0, np.int32),
         sizes=np.zeros(room, np.int32),
         variances=np.ones(room),
         factor=np.zeros((room, room)),
@@ -64,11 +66,15 @@ def allocate(images: np.ndarray, fixed: np.ndarray, labels: np.ndarray, room: in
 class PartitionSampler(Sampler):
     """Alternates a move on the partition with draws of σ², the coefficients and their variances.
 
-    `regions` (U,) numbers the starting regions from 0, with −1 for null.
+    `regions` (U,) numbers the starting regions from 0, with −1 for null. `slots` is the room for foci.
     """
 
-    def __init__(self, prior: PartitionPrior, design: Design, regions: np.ndarray) -> None:
+    def __init__(self, prior: PartitionPrior, design: Design, regions: np.ndarray, slots: int = 0) -> None:
         self.design = design
+        self.foci_state = {
+            "profiles": np.zeros((slots, len(regions)), np.float32),
+            "focus_columns": np.full(slots, -1, np.int32),
+        }
         n_people, self.n_fixed = design.fixed.shape
         self.degrees_of_freedom = max(n_people - np.count_nonzero(~design.shrunken), 1)
         self.equal_weights = np.ones(n_people)
@@ -89,7 +95,7 @@ class PartitionSampler(Sampler):
         """Allocate room for as many columns as there are prior variances."""
         design, room = self.design, len(variances)
         regression = allocate(design.images, design.fixed.T, self.labels, room, self.now)
-        self.regression = regression._replace(variances=variances)
+        self.regression = regression._replace(variances=variances, **self.foci_state)
         residual = np.zeros(len(design.fixed), np.float32)
         self.parameters = Parameters(np.zeros(room), residual, design.shrunken, self.shrinkage)
 
@@ -118,11 +124,13 @@ class PartitionSampler(Sampler):
         return (self.regression.response - self.parameters.residual).astype(float)
 
     def draw(self) -> dict[str, Any]:
-        coefficients, null = self.parameters.coefficients, self.labels < 0
+        coefficients, size = self.parameters.coefficients, len(self.labels)
+        effects, labels = np.empty(size, np.float32), np.empty(size, np.int16)
+        paint(self.regression, coefficients, effects, labels)
         return {
-            "coef": np.where(null, 0, coefficients[self.labels]).astype(np.float32),
+            "coef": effects,
             "fixed": coefficients[: self.n_fixed].copy(),
-            "labels": np.where(null, -1, self.labels - self.n_fixed).astype(np.int16),
+            "labels": labels,
             "n_regions": self.now["n_columns"] - self.n_fixed,
             "shrinkage": self.now["shrinkage"],
         }

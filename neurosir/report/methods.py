@@ -111,6 +111,7 @@ def _prior(subject: Subject, cite: Citations) -> str:
     stored, search = subject.model.provenance_["prior"], subject.model.search_
     description, groups = PRIORS.get(stored["name"], (f"the {stored['name']} prior", []))
     text = f"The effect map had {description.format(*(cite(*group) for group in groups))}."
+    text += _foci(subject, cite)
     settings = [
         f"{name} = {_setting(value)}" for name, value in stored["settings"].items() if value is not None
     ]
@@ -122,6 +123,22 @@ def _prior(subject: Subject, cite: Citations) -> str:
         penalised = (search.get("score", search["elpd"]) < search["elpd"]).any()
         text += ", with a penalty for the area claimed and the number of clusters." if penalised else "."
     return text
+
+
+def _foci(subject: Subject, cite: Citations) -> str:
+    """The forest prior's second member, and its share of the draws."""
+    outlines = list(subject.model.provenance_["prior"]["settings"].get("outlines", []))
+    if "round" not in outlines:
+        return ""
+    foci = "the regions were replaced by a sum of ellipsoidal foci with sharp or fading edges"
+    if len(outlines) == 1:
+        return f" Here {foci}."
+    share = (subject.model.posterior_.draws["member"] == outlines.index("round")).mean()
+    return (
+        f" Its posterior was averaged with that of a model in which {foci}. Pseudo-BMA weights"
+        f"{cite('Yao et al., 2018')} from WAIC{cite('Watanabe, 2010')} gave that model "
+        f"{share:.0%} of the draws."
+    )
 
 
 def _setting(value: Any) -> str:

@@ -76,6 +76,11 @@ REFERENCES = {
         "localization: an improved R-hat for assessing convergence of MCMC. Bayesian Analysis 16(2), "
         "667–718."
     ),
+    "Watanabe, 2010": (
+        "Watanabe S (2010). Asymptotic equivalence of Bayes cross validation and widely applicable "
+        "information criterion in singular learning theory. Journal of Machine Learning Research 11, "
+        "3571–3594."
+    ),
     "Wilson, 1996": (
         "Wilson DB (1996). Generating random spanning trees more quickly than the cover time. Proceedings "
         "of the 28th ACM Symposium on Theory of Computing, 296–303."
@@ -83,6 +88,10 @@ REFERENCES = {
     "Xu et al., 2016": (
         "Xu RYD, Caron F, Doucet A (2016). Bayesian nonparametric image segmentation using a generalized "
         "Swendsen-Wang algorithm. arXiv:1602.03048."
+    ),
+    "Yao et al., 2018": (
+        "Yao Y, Vehtari A, Simpson D, Gelman A (2018). Using stacking to average Bayesian predictive "
+        "distributions. Bayesian Analysis 13(3), 917–1007."
     ),
 }
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,29 +12,39 @@ from ..priors.base import Arrays, Start
 
 FIRST_HEAT_PEOPLE = 20
 """An annealed start, and the hottest replica, see the likelihood as if from this many people."""
+PILOT_START = 0.6
+"""Members are scored from this share of the warm-up on."""
 
 
 @dataclass(frozen=True)
 class Model:
-    """All that the chains of one fit share. None of it changes while they run."""
+    """All that the chains of one fit share. None of it changes while they run.
+
+    `start` and `others` are the prior's members.
+    """
 
     start: Start
     family: Family
     outcome: np.ndarray
     warmup: int
     replicas: int = 1
+    others: tuple[Start, ...] = ()
 
     @property
     def lowest_heat(self) -> float:
         return min(0.5, FIRST_HEAT_PEOPLE / len(self.outcome))
 
+    @cached_property
+    def heats(self) -> list[float]:
+        return np.geomspace(1, self.lowest_heat, self.replicas).tolist()
+
 
 class Replica:
     """A sampler, with the family's parameters and linear predictor that go with it."""
 
-    def __init__(self, model: Model, rng: np.random.Generator) -> None:
+    def __init__(self, model: Model, rng: np.random.Generator, start: Start | None = None) -> None:
         self.family, self.outcome = model.family, model.outcome
-        self.sampler = model.start(rng)
+        self.sampler = (start or model.start)(rng)
         self.predictor, self.parameters = model.family.start(model.outcome)
         self.latent_scale = False
 
@@ -46,6 +57,13 @@ class Replica:
         if working.latent_scale:
             self.predictor = self.predictor / self.sampler.sigma
             self.family.rescale(self.parameters, self.sampler.sigma)
+
+    def log_likelihood(self, rng: np.random.Generator) -> np.ndarray:
+        """(n,) of each person, at the last sweep."""
+        predictor = self.predictor if self.family.latent else self.sampler.predictor(rng)
+        parameters = {name: values[None] for name, values in self.parameters.items()}
+        parameters["sigma"] = np.array([self.sampler.sigma])
+        return self.family.log_likelihood(self.outcome, predictor[None], parameters)[0]
 
     def draw(self) -> dict[str, Any]:
         parameters = {name: values.copy() for name, values in self.parameters.items()}
@@ -74,7 +92,7 @@ class Replica:
         self.predictor = saved["predictor"]
 
 
-def _swap(replicas: list[Replica], heats: np.ndarray, parity: int, rng: np.random.Generator) -> None:
+def _swap(replicas: list[Replica], heats: list[float], parity: int, rng: np.random.Generator) -> None:
     """Offer to exchange neighbouring replicas; odd and even pairs take turns."""
     for k in range(parity, len(replicas) - 1, 2):
         gain = replicas[k + 1].sampler.log_likelihood - replicas[k].sampler.log_likelihood
@@ -87,29 +105,48 @@ def seed_state(seed: np.random.SeedSequence) -> Arrays:
     return {"rng": np.array(json.dumps(np.random.PCG64(seed).state))}
 
 
+def _sweep_ladder(model: Model, replicas: list[Replica], sweep: int, rng: np.random.Generator) -> None:
+    """One sweep of a member's replicas. The first half of the warm-up is annealed."""
+    remaining = max(0.0, 1 - 2 * sweep / model.warmup) if model.warmup else 0.0
+    ceiling = 1.0 if model.family.latent else model.lowest_heat**remaining
+    for replica, heat in zip(replicas, model.heats, strict=True):
+        replica.sweep(rng, min(heat, ceiling), settling=remaining > 0)
+    _swap(replicas, model.heats, sweep % 2, rng)
+
+
 def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arrays, Arrays]:
     """Run these sweeps from a state, and return the new state and the draws.
 
-    The first half of the warm-up is annealed. After the warm-up, sweeps whose number is a multiple of
-    `thin` are kept. The state is plain arrays and is not changed, so a call can be repeated anywhere.
+    After the warm-up, sweeps whose number is a multiple of `thin` are kept. The state is plain arrays and is
+    not changed, so a call can be repeated anywhere.
+
+    Of several members, all run through the warm-up, and leave the log likelihoods of its end in the state's
+    `pilot`. Each later sweep belongs to one of them, drawn by the state's `weights`, or else equally.
     """
     rng = np.random.Generator(np.random.PCG64(0))
     rng.bit_generator.state = json.loads(state["rng"].item())
-    replicas = [Replica(model, rng) for _ in range(model.replicas)]
+    ladders = [[Replica(model, rng, start) for _ in model.heats] for start in (model.start, *model.others)]
+    replicas = [replica for ladder in ladders for replica in ladder]
     if sweeps.start:
         for k, replica in enumerate(replicas):
             replica.restore({name.removeprefix(f"{k}."): values for name, values in state.items()})
-    heats, kept = np.geomspace(1, model.lowest_heat, model.replicas), []
+    pilot, kept = list(state.get("pilot", [])), []
+    shares = np.cumsum(state.get("weights", np.ones(len(ladders))))
     for sweep in sweeps:
-        remaining = max(0.0, 1 - 2 * sweep / model.warmup) if model.warmup else 0.0
-        ceiling = 1.0 if model.family.latent else model.lowest_heat**remaining
-        for replica, heat in zip(replicas, heats.tolist(), strict=True):
-            replica.sweep(rng, min(heat, ceiling), settling=remaining > 0)
-        _swap(replicas, heats, sweep % 2, rng)
-        if sweep >= model.warmup and sweep % thin == 0:
-            kept.append(replicas[0].draw() | {"sweep": sweep})
-    draws = replicas[0].stack(kept, rng)
-    saved = {
-        f"{k}.{name}": values for k, replica in enumerate(replicas) for name, values in replica.save().items()
-    }
+        if sweep < model.warmup:
+            for ladder in ladders:
+                _sweep_ladder(model, ladder, sweep, rng)
+            if model.others and sweep >= int(PILOT_START * model.warmup):
+                pilot.append([ladder[0].log_likelihood(rng) for ladder in ladders])
+            continue
+        member = int(shares.searchsorted(shares[-1] * rng.random(), "right")) if model.others else 0
+        _sweep_ladder(model, ladders[member], sweep, rng)
+        if sweep % thin == 0:
+            origin = {"sweep": sweep} | ({"member": member} if model.others else {})
+            kept.append(ladders[member][0].draw() | origin)
+    draws = ladders[0][0].stack(kept, rng)
+    saved = {name: state[name] for name in state.keys() & {"weights"}}
+    saved |= {"pilot": np.array(pilot)} if pilot else {}
+    for k, replica in enumerate(replica for ladder in ladders for replica in ladder):
+        saved |= {f"{k}.{name}": values for name, values in replica.save().items()}
     return saved | {"rng": np.array(json.dumps(rng.bit_generator.state))}, draws

@@ -51,7 +51,8 @@ def sample(prior: Prior, family: Family, design: Design, options: Options) -> Ru
                 checkpoint.update(run)
 
         with parallel_config("threading", n_jobs=options.n_jobs):  # for a prior's own set-up
-            model = Model(prior.prepare(design), family, design.outcome, warmup, options.tempering)
+            start, *others = prior.members(design)
+        model = Model(start, family, design.outcome, warmup, options.tempering, tuple(others))
         run = Run.begin(model, np.random.SeedSequence(options.seed), options.n_chains)
         run = checkpoint.resume(run) if checkpoint else run
         run = run_chains(

@@ -11,6 +11,7 @@ from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
 from ..priors.base import Arrays
+from .averaging import weighed
 from .chain import Model, advance, seed_state
 from .convergence import Convergence
 
@@ -99,13 +100,17 @@ def run_chains(
     try:
         with Parallel(n_jobs, prefer="threads", batch_size=1, pre_dispatch="all") as parallel:
             while run.sweeps < (stop := min(run.next_check, max_sweeps)):
-                strides = _strides(run.sweeps, stop, stride)[: 1 if local else None]
+                piloting = bool(model.others) and run.sweeps < model.warmup
+                strides = _strides(run.sweeps, model.warmup if piloting else stop, stride)
+                strides = strides[: 1 if local else None]
                 chains = parallel(
                     delayed(_advance_through)(model, state, strides, run.thin) for state in run.states
                 )
                 ahead = run
                 for sweeps, *results in zip(strides, *chains, strict=True):
                     ahead = ahead.extended(results, sweeps.stop)
+                if piloting and ahead.sweeps == model.warmup:
+                    ahead.states = weighed(ahead.states)
                 if (
                     ahead.sweeps == stop
                     and not (found := ahead.check(n_jobs)).converged

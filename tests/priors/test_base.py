@@ -25,6 +25,10 @@ def test_a_bad_prior_on_the_scale_is_refused(name, value):
         (Forest, "regions", None),
         (Forest, "regions", (3, 2)),
         (Forest, "smoothness", (0, 11)),
+        (Forest, "outlines", "square"),
+        (Forest, "outlines", ("round", "round")),
+        (Forest, "outlines", None),
+        (Forest, "outlines", ()),
         (PottsDP, "bond_decay", None),
     ],
 )

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+import neurosir as ns
+from neurosir.sampling.averaging import member_weights
+from neurosir.simulate import metrics
+
+SPACE = ns.Grid((20, 20))
+ROWS, COLUMNS = np.indices((20, 20)).reshape(2, -1) - 9.5
+DISC = np.hypot(ROWS - 1, COLUMNS + 2) < 5
+STAIRS = (np.abs(ROWS // 4 - COLUMNS // 4) < 1) | (ROWS < -7) & (COLUMNS < 4)
+
+
+def fit(coef, prior="forest", **options):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((250, SPACE.size))
+    y = X @ coef + rng.normal(0, 0.6 * np.linalg.norm(coef), len(X))
+    return ns.SIRRegressor(SPACE, prior=prior, random_state=0, verbose=0, **options).fit(X, y)
+
+
+def pilots(means, n_chains=4):
+    """Log likelihoods of one person that do not vary, so that WAIC's elpd is their value."""
+    return np.tile(np.array(means, float)[:, None], (n_chains, 5, 1, 1))
+
+
+def test_weights_follow_the_predictive_density():
+    np.testing.assert_allclose(member_weights(pilots([-1000, -1000 + np.log(3)])), [0.25, 0.75])
+
+
+def test_a_member_pays_for_the_spread_of_its_fit():
+    given = pilots([0, 0])
+    given[:, :2, 1] += np.array([[2.0], [-2.0]])
+    assert member_weights(given)[0] > 0.7
+
+
+def test_one_chain_that_has_not_settled_costs_its_member_nothing():
+    given = pilots([0, 0])
+    given[2, :, 0] = -50
+    np.testing.assert_allclose(member_weights(given), 0.5)
+
+
+def test_a_member_that_cannot_be_scored_gets_no_weight():
+    with np.errstate(invalid="ignore"):
+        np.testing.assert_array_equal(member_weights(pilots([-np.inf, -3])), [0, 1])
+
+
+def test_a_round_effect_is_mapped_by_foci_and_with_less_error():
+    both, ragged = fit(1.0 * DISC), fit(1.0 * DISC, ns.priors.Forest(outlines="ragged"))
+    assert both.posterior_.draws["member"].mean() > 0.8
+    assert metrics.relative_map_error(1.0 * DISC, both.coef_) < 0.6 * metrics.relative_map_error(
+        1.0 * DISC, ragged.coef_
+    )
+    assert np.mean((both.partition_ > 0) == DISC) > 0.97
+
+
+def test_an_angular_effect_is_left_to_the_forest():
+    assert fit(1.0 * STAIRS).posterior_.draws["member"].mean() < 0.2
+
+
+@pytest.mark.filterwarnings("ignore:.*converge")
+@pytest.mark.parametrize("options", [{"max_sweeps": 10, "n_chains": 1}, {"max_sweeps": 30, "tempering": 2}])
+def test_the_shortest_and_tempered_runs_are_averaged_too(options):
+    model = fit(1.0 * DISC, **options)
+    assert np.isfinite(model.coef_).all()
+    assert set(model.posterior_.draws["member"].ravel()) <= {0, 1}
