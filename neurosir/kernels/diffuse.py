@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .jit import kernel, step
+from .parameters import Parameters, draw_coefficients, draw_variances
 from .regression import Regression, factorise, refresh, sum_columns
 from .vectors import add, clear, copy, dot
 
@@ -24,6 +25,8 @@ DIFFUSE = np.dtype(
     ]
 )
 LATENT_TRIES = 4
+NOTABLE_VARIANCE = 0.1
+"""Below this τ², integrating out the diffuse part frees the latents too little to be worth its time."""
 LOG_VARIANCE_LIMIT = 25.0
 """|log τ²| stays below this, which keeps the weights within single precision."""
 
@@ -99,8 +102,8 @@ def _climb(regression: Regression, ladder: Ladder, rung: int) -> None:
         sum_columns(regression, ladder.images[rung])
 
 
-@kernel
-def update_diffuse(regression: Regression, ladder: Ladder, rng: np.random.Generator) -> None:
+@step
+def _update_diffuse(regression: Regression, ladder: Ladder, rng: np.random.Generator) -> None:
     """Metropolis steps on τ² at several step sizes; half the time the first also changes the rung."""
     now, n_rungs = ladder.now, len(ladder.bases)
     outside = regression.now.outside_rss * now.floor / regression.now.heat  # all rungs span one space
@@ -122,8 +125,8 @@ def update_diffuse(regression: Regression, ladder: Ladder, rng: np.random.Genera
     _weigh(regression, ladder, outside)
 
 
-@kernel
-def redraw_latents(
+@step
+def _redraw_latents(
     regression: Regression, ladder: Ladder, residual: np.ndarray, limits: np.ndarray, rng: np.random.Generator
 ) -> None:
     """Redraw each latent response within its limits (2, n), given the others and the coefficients.
@@ -151,6 +154,28 @@ def redraw_latents(
                 add(regression.response, change, row)
                 break
     add(residual, 1.0, regression.response)
+
+
+@kernel
+def finish_sweep(
+    regression: Regression,
+    ladder: Ladder,
+    parameters: Parameters,
+    limits: np.ndarray,
+    learn: bool,
+    rng: np.random.Generator,
+) -> None:
+    """Update τ² and the rung if they are learned, then the parameters, then any latents with limits.
+
+    These are one kernel because each call from Python holds the GIL for a while.
+    """
+    if learn:
+        _update_diffuse(regression, ladder, rng)
+    factorise(regression)
+    draw_coefficients(regression, parameters, rng)
+    draw_variances(regression, parameters, rng)
+    if limits.size and ladder.now.variance > NOTABLE_VARIANCE:
+        _redraw_latents(regression, ladder, parameters.residual, limits, rng)
 
 
 @kernel

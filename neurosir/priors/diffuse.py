@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 from scipy import linalg, sparse
 from scipy.sparse.linalg import SuperLU, splu
 
-from ..kernels.diffuse import DIFFUSE, Ladder, draw_predictor, load_rotated, redraw_latents, update_diffuse
+from ..kernels.diffuse import DIFFUSE, Ladder, draw_predictor, finish_sweep, load_rotated
 from ..kernels.jit import record
 from ..kernels.parameters import draw_parameters
 from ..kernels.regression import Regression, load_people
@@ -24,8 +24,7 @@ LOW_SHAPE = 0.1
 MEASURED_TAIL = (1.0, 0.25)
 LATENT_TAIL = (16.0, 2.0)
 """The knee and the high shape. Classes that separate cannot bound τ², so there the prior's tail must."""
-NOTABLE_VARIANCE = 0.1
-"""Below this τ², integrating out the diffuse part frees the latents too little to be worth its time."""
+NO_LIMITS = np.zeros((2, 0))
 
 
 def factorise_screened(graph: Graph, rate: float) -> SuperLU:
@@ -151,11 +150,9 @@ class DiffuseSampler(PartitionSampler):
             self.move(rotated, rng, settling)
         else:
             load_rotated(rotated, ladder, self._move_weighted(working, working.weights, rng, settling))
-        if not settling:  # regions form first: they cannot start once the diffuse part explains everything
-            update_diffuse(rotated, ladder, rng)
-        draw_parameters(rotated, self.rotated_parameters, rng)
-        if working.limits is not None and ladder.now["variance"] > NOTABLE_VARIANCE:
-            redraw_latents(rotated, ladder, self.rotated_parameters.residual, working.limits, rng)
+        limits = NO_LIMITS if working.limits is None else working.limits
+        # Regions form first: they cannot start once the diffuse part explains everything.
+        finish_sweep(rotated, ladder, self.rotated_parameters, limits, not settling, rng)
         self.sigma, self.log_likelihood, self.fit = self.now["sigma"], self.now["log_likelihood"], None
         if working.weights is not None:
             self.fit, count = self.predictor(rng), self.now["n_columns"]

@@ -15,7 +15,7 @@ from .checkpoint import Checkpoint, fingerprint
 from .progress import progress_bar
 from .run import Run, run_chains
 
-STRIDE_WORK = 1e8
+STRIDE_WORK = 2e8
 """Chains report back after about this many people × units × sweeps, a fraction of a second."""
 
 
