@@ -14,7 +14,7 @@ DIMENSIONS = {
     "covariates": "covariate",
     "cutpoints": "cutpoint",
 }
-BOOKKEEPING = ("labels", "sweep")
+BOOKKEEPING = ("labels", "member", "sweep")
 """Draws that are no parameters: their mean or R-hat would say nothing."""
 MAX_POINTWISE = 10**8
 """Draws × people, for the pointwise log likelihood and replicates."""

@@ -84,7 +84,7 @@ class Prior(ABC):
     def members(self, design: Design) -> list[Start]:
         """The priors whose posteriors a fit averages; `prepare` gives the first.
 
-        Their draws have the same entries, and the first's sampler can complete them all.
+        Their draws have the same entries, and any of their samplers can complete them all.
         """
         return [self.prepare(design)]
 

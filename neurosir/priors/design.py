@@ -9,6 +9,8 @@ from scipy import sparse
 from ..spaces import Graph, patches
 from ..spaces.seeds import landmark_positions
 
+FLAT = 1e-6
+"""An axis along which the units spread less than this share of the longest is only rounding."""
 N_PATCHES = 16
 """Priors take their scales from patches of about this share of the space, whatever its resolution."""
 
@@ -54,7 +56,8 @@ class Design:
         """(U, d) the units in 1 to 3 dimensions. Without geometry, the main axes of their path lengths."""
         graph = self.graph
         positions = graph.positions if graph.positions.size else landmark_positions(graph, graph.distances)
-        positions = positions[:, np.ptp(positions, axis=0) > 0]
+        extents = np.ptp(positions, axis=0)
+        positions = positions[:, extents > FLAT * extents.max()]
         if positions.shape[1] > 3:
             positions = positions @ np.linalg.eigh(np.cov(positions.T))[1][:, -3:]
         return np.ascontiguousarray(positions) if positions.size else np.zeros((graph.size, 1))

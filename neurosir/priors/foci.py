@@ -29,13 +29,23 @@ def typical_radius(design: Design) -> float:
 
 
 class FociSampler(DiffuseSampler):
-    """Starts with every slot empty. No unit ever has a region."""
+    """Starts with every slot empty. No unit ever has a region.
+
+    If it is `averaged` with the forest, its draws have the forest's entries too, as zeros.
+    """
 
     def __init__(
-        self, prior: PartitionPrior, design: Design, diffuse: Diffuse, radius: float, rng: np.random.Generator
+        self,
+        prior: PartitionPrior,
+        design: Design,
+        diffuse: Diffuse,
+        radius: float,
+        averaged: bool,
+        rng: np.random.Generator,
     ) -> None:
         size, dimensions = design.positions.shape
         super().__init__(prior, design, np.full(size, -1), diffuse, SLOTS)
+        self.no_forest = {"root_rate": 0.0, "live_share": 0.0, "n_trees": 0} if averaged else {}
         now = record(FOCI, dimensions=dimensions, typical_radius=radius, jumps=JUMPS, reshapes=RESHAPES)
         now.typical_variance = FULL_PACE * design.typical_variance / len(design.units)
         self.foci = Foci(
@@ -57,7 +67,7 @@ class FociSampler(DiffuseSampler):
         sweep_foci(self.foci, regression, rng)
 
     def draw(self) -> dict[str, Any]:
-        return super().draw() | {"root_rate": 0.0, "live_share": 0.0, "n_trees": 0}
+        return super().draw() | self.no_forest
 
     def memory(self) -> dict[str, Any]:
         foci = {"geometries": self.foci.geometries, "anchors": self.foci.anchors}

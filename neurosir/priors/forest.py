@@ -1,6 +1,6 @@
 """The default prior: connected regions from a random spanning forest, or foci, plus a diffuse part."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
@@ -64,16 +64,18 @@ class Forest(PartitionPrior):
         object.__setattr__(self, "outlines", outlines)
 
     def prepare(self, design: Design) -> Start:
-        return replace(self, outlines=self.outlines[:1]).members(design)[0]
+        return self._start(self.outlines[0], design, Diffuse(design, self.smoothness))
 
     def members(self, design: Design) -> list[Start]:
+        if type(self).prepare is not Forest.prepare:  # a subclass with a sampler of its own
+            return super().members(design)
         diffuse = Diffuse(design, self.smoothness)
-        return [
-            partial(FociSampler, self, design, diffuse, typical_radius(design))
-            if outline == "round"
-            else partial(ForestSampler, self, design, plant(design.graph, self.regions), diffuse)
-            for outline in self.outlines
-        ]
+        return [self._start(outline, design, diffuse) for outline in self.outlines]
+
+    def _start(self, outline: str, design: Design, diffuse: Diffuse) -> Start:
+        if outline == "round":
+            return partial(FociSampler, self, design, diffuse, typical_radius(design), len(self.outlines) > 1)
+        return partial(ForestSampler, self, design, plant(design.graph, self.regions), diffuse)
 
 
 def log_determinant(graph: Graph, root_rate: float) -> float:

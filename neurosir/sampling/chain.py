@@ -130,7 +130,7 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
     if sweeps.start:
         for k, replica in enumerate(replicas):
             replica.restore({name.removeprefix(f"{k}."): values for name, values in state.items()})
-    pilot, kept = list(state.get("pilot", [])), []
+    pilot, kept, member = list(state.get("pilot", [])), [], 0
     shares = np.cumsum(state.get("weights", np.ones(len(ladders))))
     for sweep in sweeps:
         if sweep < model.warmup:
@@ -144,7 +144,7 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
         if sweep % thin == 0:
             origin = {"sweep": sweep} | ({"member": member} if model.others else {})
             kept.append(ladders[member][0].draw() | origin)
-    draws = ladders[0][0].stack(kept, rng)
+    draws = ladders[member][0].stack(kept, rng)  # a replica knows its scale only once it has swept
     saved = {name: state[name] for name in state.keys() & {"weights"}}
     saved |= {"pilot": np.array(pilot)} if pilot else {}
     for k, replica in enumerate(replica for ladder in ladders for replica in ladder):

@@ -22,8 +22,9 @@ def fingerprint(design: Design, *settings: object) -> str:
     """A hash of all that determines a run; the settings count by their `repr`."""
     digest = hashlib.sha256(repr((__version__, *settings)).encode())
     graph = design.graph
-    for array in (design.images, design.fixed, design.outcome, graph.indices, graph.weights, graph.areas):
-        digest.update(np.ascontiguousarray(array).data)
+    geometry = (graph.indices, graph.weights, graph.distances, graph.areas, graph.positions)
+    for array in (design.images, design.fixed, design.outcome, *geometry):
+        digest.update(np.ascontiguousarray(array).ravel().data)
     return digest.hexdigest()
 
 

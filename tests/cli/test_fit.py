@@ -94,11 +94,12 @@ def test_ctrl_c_writes_the_results_so_far(study, monkeypatch):
 
     extended = sampling.Run.extended
 
-    def once(self, *args):
-        monkeypatch.setattr(sampling.Run, "extended", interrupt)
-        return extended(self, *args)
+    def until_there_are_draws(self, *args):
+        if (run := extended(self, *args)).draws:
+            monkeypatch.setattr(sampling.Run, "extended", interrupt)
+        return run
 
-    monkeypatch.setattr(sampling.Run, "extended", once)
+    monkeypatch.setattr(sampling.Run, "extended", until_there_are_draws)
     monkeypatch.setattr("neurosir.sampling.convergence.MIN_ESS", 10**6)
     result = study.fit("--max-sweeps", 5000, "--sensitivity", "ising")
     assert result.exit_code == 130

@@ -70,6 +70,8 @@ def test_a_space_without_edges_gives_single_elements(with_draws):
     assert model.regions()["x"].isna().all()
 
 
-def test_a_fit_finds_the_true_row(models):
-    assert models["score"].region_map().reshape(5, 6)[0].tolist() == [1] * 6
+def test_a_fit_finds_the_true_row(study, models):
+    model = ns.SIRRegressor(study.space, random_state=0, verbose=0)
+    model.fit(study.X, study.outcomes["score"], study.covariates)
+    assert model.region_map().reshape(5, 6)[0].tolist() == [1] * 6
     assert models["stage"].regions()["sign"].tolist() == [1]

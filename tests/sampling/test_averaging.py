@@ -1,9 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import neurosir as ns
+from neurosir.families import Probit
 from neurosir.sampling.averaging import member_weights
+from neurosir.sampling.chain import Model, Replica, advance, seed_state
 from neurosir.simulate import metrics
+
+from ..exactness.oracle import tiny_design
 
 SPACE = ns.Grid((20, 20))
 ROWS, COLUMNS = np.indices((20, 20)).reshape(2, -1) - 9.5
@@ -55,6 +61,34 @@ def test_a_round_effect_is_mapped_by_foci_and_with_less_error():
 
 def test_an_angular_effect_is_left_to_the_forest():
     assert fit(1.0 * STAIRS).posterior_.draws["member"].mean() < 0.2
+
+
+def test_a_classifiers_draws_are_rescaled_when_the_first_member_never_sweeps(monkeypatch):
+    design = tiny_design("probit")
+    first, second = ns.priors.Forest().members(design)
+    model = Model(first, Probit(), design.outcome, 4, others=(second,))
+    warm = advance(model, seed_state(np.random.SeedSequence(0)), range(4), 1)[0]
+    stack, flags = Replica.stack, []
+    monkeypatch.setattr(
+        Replica, "stack", lambda self, *args: flags.append(self.latent_scale) or stack(self, *args)
+    )
+    draws = advance(model, warm | {"weights": np.array([0.0, 1.0])}, range(4, 6), 1)[1]
+    assert draws["member"].tolist() == [1, 1]
+    assert flags == [True]
+
+
+def test_a_subclass_keeps_its_own_sampler():
+    class Own(ns.priors.Forest):
+        def prepare(self, design):
+            return "own"
+
+    assert Own().members(tiny_design("gaussian")) == ["own"]
+
+
+def test_rounding_gives_a_flat_space_no_third_dimension():
+    design, rng = tiny_design("gaussian"), np.random.default_rng(0)
+    positions = np.column_stack([rng.random((6, 2)), 7.3 + 1e-15 * rng.random(6)])
+    assert replace(design, graph=replace(design.graph, positions=positions)).positions.shape == (6, 2)
 
 
 @pytest.mark.filterwarnings("ignore:.*converge")
