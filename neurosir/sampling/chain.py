@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -126,9 +127,8 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
     rng = np.random.Generator(np.random.PCG64(0))
     rng.bit_generator.state = json.loads(state["rng"].item())
     ladders = [[Replica(model, rng, start) for _ in model.heats] for start in (model.start, *model.others)]
-    replicas = [replica for ladder in ladders for replica in ladder]
     if sweeps.start:
-        for k, replica in enumerate(replicas):
+        for k, replica in enumerate(chain(*ladders)):
             replica.restore({name.removeprefix(f"{k}."): values for name, values in state.items()})
     pilot, kept, member = list(state.get("pilot", [])), [], 0
     shares = np.cumsum(state.get("weights", np.ones(len(ladders))))
@@ -145,8 +145,8 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
             origin = {"sweep": sweep} | ({"member": member} if model.others else {})
             kept.append(ladders[member][0].draw() | origin)
     draws = ladders[member][0].stack(kept, rng)  # a replica knows its scale only once it has swept
-    saved = {name: state[name] for name in state.keys() & {"weights"}}
+    saved = {"weights": state["weights"]} if "weights" in state else {}
     saved |= {"pilot": np.array(pilot)} if pilot else {}
-    for k, replica in enumerate(replica for ladder in ladders for replica in ladder):
+    for k, replica in enumerate(chain(*ladders)):
         saved |= {f"{k}.{name}": values for name, values in replica.save().items()}
     return saved | {"rng": np.array(json.dumps(rng.bit_generator.state))}, draws
