@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .jit import kernel, step
-from .parameters import Parameters, draw_coefficients, draw_variances
+from .parameters import Parameters, draw_parameters
 from .regression import Regression, factorise, refresh, sum_columns
 from .vectors import add, clear, copy, dot
 
@@ -171,9 +171,7 @@ def finish_sweep(
     """
     if learn:
         _update_diffuse(regression, ladder, rng)
-    factorise(regression)
-    draw_coefficients(regression, parameters, rng)
-    draw_variances(regression, parameters, rng)
+    draw_parameters(regression, parameters, rng)
     if limits.size and ladder.now.variance > NOTABLE_VARIANCE:
         _redraw_latents(regression, ladder, parameters.residual, limits, rng)
 

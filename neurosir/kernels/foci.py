@@ -22,14 +22,13 @@ OFFSET = 0.35
 """The standard deviation of the centre around the anchor, in radii."""
 ABSENCE = 12.0
 """The share of the slots that hold a focus is beta(1, this)."""
-ANCHOR_TRIES = 16
+JUMPS, RESHAPES, ANCHOR_TRIES = 30, 30, 16
+"""What a sweep proposes: births or deaths, and for each focus changes of its geometry and of its anchor."""
 FOCI = np.dtype(
     [
         ("dimensions", np.int64),
         ("typical_radius", np.float64),
         ("typical_variance", np.float64),  # a focus whose coefficient has a larger one takes smaller steps
-        ("jumps", np.int64),  # births and deaths that a sweep proposes
-        ("reshapes", np.int64),  # changes that it proposes to each focus
         ("visit", np.int64),
     ]
 )
@@ -135,11 +134,7 @@ def _adopt_trial(foci: Foci, regression: Regression, slot: int, anchor: int, col
 @step
 def _draw_unit(foci: Foci, rng: np.random.Generator) -> int:
     """A unit, in proportion to area."""
-    low, high, position = 0, len(foci.shares) - 1, rng.random()
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if foci.shares[middle] <= position else (low, middle)
-    return low
+    return int(np.searchsorted(foci.shares[:-1], rng.random(), side="right"))
 
 
 @step
@@ -228,12 +223,12 @@ def _move_anchor(foci: Foci, profile: np.ndarray, slot: int, rng: np.random.Gene
 @kernel
 def sweep_foci(foci: Foci, regression: Regression, rng: np.random.Generator) -> None:
     """Offer births and deaths, then move each focus."""
-    for _ in range(foci.now.jumps):
+    for _ in range(JUMPS):
         if has_room(regression):
             _jump(foci, regression, int(len(foci.anchors) * rng.random()), rng)
     for slot in range(len(foci.anchors)):
         if regression.focus_columns[slot] != NULL:
             for _ in range(ANCHOR_TRIES):
                 _move_anchor(foci, regression.profiles[slot], slot, rng)
-            for _ in range(foci.now.reshapes):
+            for _ in range(RESHAPES):
                 _reshape(foci, regression, slot, rng)

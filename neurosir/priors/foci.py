@@ -14,7 +14,6 @@ from .partition import PartitionPrior
 
 SLOTS = 12
 """The most foci that a map can have."""
-JUMPS, RESHAPES = 30, 30
 FULL_PACE = 225.0
 """Steps shrink for a focus that would explain more than this many people's noise if it filled a patch."""
 
@@ -46,7 +45,7 @@ class FociSampler(DiffuseSampler):
         size, dimensions = design.positions.shape
         super().__init__(prior, design, np.full(size, -1), diffuse, SLOTS)
         self.no_forest = {"root_rate": 0.0, "live_share": 0.0, "n_trees": 0} if averaged else {}
-        now = record(FOCI, dimensions=dimensions, typical_radius=radius, jumps=JUMPS, reshapes=RESHAPES)
+        now = record(FOCI, dimensions=dimensions, typical_radius=radius)
         now.typical_variance = FULL_PACE * design.typical_variance / len(design.units)
         self.foci = Foci(
             indptr=np.array(design.graph.indptr),

@@ -10,7 +10,7 @@ from neurosir.priors import Forest, diffuse, foci, forest
 
 from . import oracle
 from .checks import Z_LIMIT, exact_errors, geweke_error, run_sampler, standard_errors
-from .test_partition_priors import SHRINKAGE
+from .scaled import SHRINKAGE, evidence
 
 PRIOR = Forest(outlines="round", smoothness=0.0, shrinkage_prior=SHRINKAGE)
 GAUSSIAN = oracle.FAMILIES["gaussian"]
@@ -72,12 +72,7 @@ def errors(dimensions, sweeps):
     draws = prior_draws(design, GAUSSIAN)
     roots = [draws["profiles"].mT * np.sqrt(draws["variances"])[:, None], draws["root"]]
     roots[1] = roots[1] * draws["diffuse_scale"][:, None, None]
-    loadings = design.units @ np.concatenate(roots, axis=2)
-    covariance = np.eye(6) + (design.fixed * design.fixed_variances) @ design.fixed.T + loadings @ loadings.mT
-    misfit = np.linalg.solve(covariance, design.outcome) @ design.outcome
-    weights = (GAUSSIAN.noise_rate + misfit / 2) ** -(GAUSSIAN.noise_shape + 3) / np.linalg.det(
-        covariance
-    ) ** 0.5
+    weights = evidence(design, GAUSSIAN, design.units @ np.concatenate(roots, axis=2))
     covered = defaultdict(float)
     for inside, weight in zip((draws["profiles"].max(axis=1) >= 0.5).tolist(), weights, strict=True):
         covered[tuple(int(unit) - 1 for unit in inside)] += weight
