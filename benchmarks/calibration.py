@@ -93,7 +93,7 @@ def rank_table(family: Family, replicates: int) -> pd.Series:
         model = Model(starts[0], family, outcome, prior.warmup, others=tuple(starts[1:]))
         warm = [advance(model, seed_state(child), range(model.warmup), 1)[0] for child in seed.spawn(4)]
         sweeps = range(model.warmup, model.warmup + THIN * N_DRAWS)
-        draws = quantities(advance(model, weighed(warm, model.warmup)[0], sweeps, THIN)[1])
+        draws = quantities(advance(model, weighed(warm)[0], sweeps, THIN)[1])
         ranks.append({name: np.sum(draws[name] < value) for name, value in quantities(truth).items()})
     bins = pd.DataFrame(ranks) * N_BINS // (N_DRAWS + 1)
     return bins.apply(lambda column: stats.chisquare(np.bincount(column, minlength=N_BINS)).pvalue)

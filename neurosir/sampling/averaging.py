@@ -6,9 +6,6 @@ from scipy.special import softmax
 from ..priors.base import Arrays
 from .criteria import waic
 
-OVERTURN = 0.5
-"""A change in a weight beyond this is no mere noise between members that are about as good."""
-
 
 def member_weights(pilots: np.ndarray) -> np.ndarray:
     """Weights in proportion to exp(elpd) by WAIC, from log likelihoods (chains, T, members, n).
@@ -21,18 +18,12 @@ def member_weights(pilots: np.ndarray) -> np.ndarray:
     return softmax(np.where(np.isfinite(elpd), elpd, np.finfo(float).min))
 
 
-def weighed(states: list[Arrays], sweep: int) -> list[Arrays]:
+def weighed(states: list[Arrays]) -> list[Arrays]:
     """The chains' states at the end of a trial, with common `weights` in place of each one's `pilot`.
 
     After the warm-up only the first member can gain: one that was slow to settle would be slow to mix.
-    If that overturns the weights, `since` becomes this sweep, as earlier draws are of another mixture.
     """
-    if "pilot" not in states[0]:
-        return states
     weights = member_weights(np.array([state["pilot"] for state in states]))
-    before = states[0].get("weights", weights)
-    others = np.minimum(weights, before)[1:]
+    others = np.minimum(weights, states[0].get("weights", weights))[1:]
     news = {"weights": np.append(1 - others.sum(), others)}
-    if news["weights"][0] - before[0] > OVERTURN:
-        news["since"] = np.array(sweep)
     return [{name: values for name, values in state.items() if name != "pilot"} | news for state in states]

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -37,18 +38,18 @@ class Model:
     warmup: int
     replicas: int = 1
     others: tuple[Start, ...] = ()
-    cap: float = math.inf
+    cap: int = sys.maxsize
 
     @property
     def lowest_heat(self) -> float:
         return min(0.5, FIRST_HEAT_PEOPLE / len(self.outcome))
 
-    @cached_property
-    def trials(self) -> list[range]:
-        """The sweeps in which all members run. They are weighed at the end of each stretch."""
+    def trials(self, state: Arrays) -> list[range]:
+        """The sweeps in which a chain in this state runs all members. They are weighed after each stretch."""
+        if not self.others or state.get("weights", [0])[0] >= DECIDED:
+            return []
         ends = [end * self.warmup for end in TRIAL_ENDS if end * self.warmup <= LAST_TRIAL * self.cap]
-        later = [range(end - TRIAL_LENGTH * self.warmup, end) for end in ends]
-        return [range(self.warmup), *later] if self.others else []
+        return [range(self.warmup), *(range(end - TRIAL_LENGTH * self.warmup, end) for end in ends)]
 
     @cached_property
     def heats(self) -> list[float]:
@@ -152,8 +153,7 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
         for k, replica in enumerate(chain(*ladders)):
             replica.restore({name.removeprefix(f"{k}."): values for name, values in state.items()})
     pilot, kept, member = list(state.get("pilot", [])), [], 0
-    shares = np.cumsum(state.get("weights", np.ones(len(ladders))))
-    trials = model.trials if shares[0] < DECIDED * shares[-1] else []
+    shares, trials = np.cumsum(state.get("weights", np.ones(len(ladders)))), model.trials(state)
     for sweep in sweeps:
         member = int(shares.searchsorted(shares[-1] * rng.random(), "right")) if model.others else 0
         left = next((trial.stop - sweep for trial in trials if sweep in trial), 0)
@@ -165,7 +165,7 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
             origin = {"sweep": sweep} | ({"member": member} if model.others else {})
             kept.append(ladders[member][0].draw() | origin)
     draws = ladders[member][0].stack(kept, rng)  # a replica knows its scale only once it has swept
-    saved: Arrays = {name: state[name] for name in ("weights", "since") if name in state}
+    saved: Arrays = {"weights": state["weights"]} if "weights" in state else {}
     saved |= {"pilot": np.array(pilot)} if pilot else {}
     for k, replica in enumerate(chain(*ladders)):
         saved |= {f"{k}.{name}": values for name, values in replica.save().items()}

@@ -5,6 +5,7 @@ import time
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ..priors.design import Design
 from .run import Run
 
 SECONDS_BETWEEN_WRITES = 15.0
-COUNTERS = ("next_check", "sweeps", "thin")
+COUNTERS = ("next_check", "sweeps", "thin", "since")
 
 
 def fingerprint(design: Design, *settings: object) -> str:
@@ -55,8 +56,8 @@ class Checkpoint:
         def group(prefix: str) -> dict[str, np.ndarray]:
             return {name.removeprefix(prefix): x for name, x in arrays.items() if name.startswith(prefix)}
 
-        next_check, sweeps, thin = (int(arrays[name]) for name in COUNTERS)
-        return Run([group(f"chain{k}:") for k in range(n_chains)], next_check, sweeps, thin, group("draws:"))
+        counters: dict[str, Any] = {name: int(arrays[name]) for name in COUNTERS}
+        return Run([group(f"chain{k}:") for k in range(n_chains)], draws=group("draws:"), **counters)
 
     def write(self, run: Run) -> None:
         arrays = {f"chain{k}:{name}": x for k, state in enumerate(run.states) for name, x in state.items()}

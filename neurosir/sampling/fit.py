@@ -55,9 +55,7 @@ def sample(prior: Prior, family: Family, design: Design, options: Options) -> Ru
         model = Model(start, family, design.outcome, warmup, options.tempering, tuple(others), max_sweeps)
         run = Run.begin(model, np.random.SeedSequence(options.seed), options.n_chains)
         run = checkpoint.resume(run) if checkpoint else run
-        run = run_chains(
-            model, run, max_sweeps=max_sweeps, stride=stride, n_jobs=options.n_jobs, report=report
-        )
+        run = run_chains(model, run, stride=stride, n_jobs=options.n_jobs, report=report)
     if checkpoint:
         checkpoint.close(run)
     return run

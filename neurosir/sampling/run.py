@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -22,11 +22,16 @@ FEWEST_DRAWS, MOST_DRAWS = 50, 512
 """Draws are dropped only if each chain keeps the fewest, and thinned to stay under the most."""
 BURN_IN_SHARE = 0.2
 """The start of a long run is dropped, beyond the warm-up."""
+OVERTURN = 0.5
+"""A change in a weight beyond this is no mere noise between members that are about as good."""
 
 
 @dataclass
 class Run:
-    """Where a set of chains stands. Draws are (chains, draws, …)."""
+    """Where a set of chains stands. Draws are (chains, draws, …).
+
+    Those before sweep `since` are of another mixture of the members, whose weights were overturned then.
+    """
 
     states: list[Arrays]
     next_check: int
@@ -35,6 +40,7 @@ class Run:
     draws: Arrays = field(default_factory=dict)
     convergence: Convergence | None = None
     interrupted: bool = False
+    since: int = 0
 
     @classmethod
     def begin(cls, model: Model, seed: np.random.SeedSequence, n_chains: int) -> "Run":
@@ -46,16 +52,21 @@ class Run:
         for name in results[0][1]:
             new = np.stack([chain[name] for _, chain in results])
             draws[name] = np.concatenate([draws[name], new], axis=1) if name in draws else new
-        return Run(
-            [state for state, _ in results], self.next_check, sweeps, self.thin, draws, self.convergence
-        )
+        return replace(self, states=[state for state, _ in results], sweeps=sweeps, draws=draws)
 
-    def drop_overturned(self) -> None:
-        """Keep only the draws since the members' weights were overturned, once there are enough."""
-        if "since" in self.states[0]:
-            current = self.draws["sweep"][0] >= self.states[0]["since"]
-            if FEWEST_DRAWS <= current.sum() < len(current):
-                self._keep(current)
+    def review(self, model: Model, n_jobs: int | None) -> None:
+        """Do what is due at this sweep: weigh the members, drop overturned draws, and check convergence."""
+        if any(trial.stop == self.sweeps for trial in model.trials(self.states[0])):
+            before, self.states = self.states[0].get("weights", [1])[0], weighed(self.states)
+            if self.states[0]["weights"][0] - before > OVERTURN:
+                self.since = self.sweeps
+        if self.since and np.sum(self.draws["sweep"][0] >= self.since) >= FEWEST_DRAWS:
+            self._keep(self.draws["sweep"][0] >= self.since)
+            self.since = 0
+        if self.sweeps == min(self.next_check, model.cap):
+            found = self.check(n_jobs)
+            if not found.converged and self.sweeps < model.cap:
+                self.plan(found.shortfall, model.warmup, model.cap)
 
     def check(self, n_jobs: int | None = None) -> Convergence:
         self.convergence = Convergence.of(self.draws["coef"], self.draws["fixed"], n_jobs)
@@ -85,32 +96,23 @@ def run_chains(
     model: Model,
     run: Run,
     *,
-    max_sweeps: int,
     stride: int,
     n_jobs: int | None = None,
     report: Callable[[Run], Any] = lambda run: None,
 ) -> Run:
-    """Advance the chains until they converge or reach `max_sweeps`.
+    """Advance the chains until they converge or reach the model's cap.
 
     `report` sees the run after each `stride` of sweeps. Ctrl-C returns the run so far, if it has any draws.
     """
     try:
-        while run.sweeps < (stop := min(run.next_check, max_sweeps)):
-            weighings = [trial.stop for trial in model.trials if trial.stop > run.sweeps]
+        while run.sweeps < (stop := min(run.next_check, model.cap)):
+            weighings = [trial.stop for trial in model.trials(run.states[0]) if trial.stop > run.sweeps]
             strides = _strides(run.sweeps, min([stop, *weighings]), stride)
             step = partial(advance, model, thin=run.thin)
             with closing(advance_chains(step, run.states, strides, n_jobs)) as rounds:
                 for sweeps, results in zip(strides, rounds, strict=True):
                     ahead = run.extended(results, sweeps.stop)
-                    ahead.drop_overturned()
-                    if ahead.sweeps in weighings:
-                        ahead.states = weighed(ahead.states, ahead.sweeps)
-                    if (
-                        ahead.sweeps == stop
-                        and not (found := ahead.check(n_jobs)).converged
-                        and stop < max_sweeps
-                    ):
-                        ahead.plan(found.shortfall, model.warmup, max_sweeps)
+                    ahead.review(model, n_jobs)  # on a copy, so that Ctrl-C never leaves it half done
                     run = ahead
                     report(run)
     except KeyboardInterrupt:

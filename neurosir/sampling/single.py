@@ -89,10 +89,10 @@ def run_sampler(
     title: str | None,
 ) -> Run:
     """Run chains of a sampler that holds its own data, with a progress bar if there is a `title`."""
-    model = Model(start, NOISE, outcome, min(warmup, max_sweeps // 2))
+    model = Model(start, NOISE, outcome, min(warmup, max_sweeps // 2), cap=max_sweeps)
     with threadpool_limits(1), progress_bar(title or "", title is not None) as show:
         run = Run.begin(model, seed, n_chains)
-        return run_chains(model, run, max_sweeps=max_sweeps, stride=STRIDE, n_jobs=n_jobs, report=show)
+        return run_chains(model, run, stride=STRIDE, n_jobs=n_jobs, report=show)
 
 
 def warn_unless_converged(found: Convergence) -> None:

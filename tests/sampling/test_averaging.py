@@ -125,7 +125,7 @@ def test_a_long_run_follows_its_later_weights(monkeypatch, cap, first, change):
     ragged, foci = ns.priors.Forest().members(design)
     model = Model(ragged, FAMILIES["gaussian"], design.outcome, 5, others=(foci,), cap=cap)
     monkeypatch.setattr(averaging, "member_weights", lambda pilots: next(verdicts))
-    run = run_chains(model, Run.begin(model, np.random.SeedSequence(0), 2), max_sweeps=cap, stride=7)
+    run = run_chains(model, Run.begin(model, np.random.SeedSequence(0), 2), stride=7)
     np.testing.assert_array_equal(run.draws["sweep"][0], np.arange(first, cap))
     np.testing.assert_array_equal(run.draws["member"], run.draws["sweep"] < change)
 
@@ -133,4 +133,4 @@ def test_a_long_run_follows_its_later_weights(monkeypatch, cap, first, change):
 def test_only_the_first_member_gains_from_a_later_trial():
     for means, expected in [([0, 50], [0.6, 0.4]), ([np.log(4), 0], [0.8, 0.2])]:
         states = [{"pilot": pilot, "weights": np.array([0.6, 0.4])} for pilot in pilots(means)]
-        np.testing.assert_allclose(averaging.weighed(states, 80)[0]["weights"], expected)
+        np.testing.assert_allclose(averaging.weighed(states)[0]["weights"], expected)
