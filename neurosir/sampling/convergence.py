@@ -6,8 +6,9 @@ These are ArviZ's statistics, computed for thousands of units at once, because a
 from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy import fft, special
+
+from ..threads import thread_map
 
 MAX_RHAT = 1.05
 MIN_ESS = 100
@@ -56,8 +57,7 @@ def diagnose(draws: np.ndarray, n_jobs: int | None = None) -> tuple[np.ndarray, 
     if half < 2:
         return np.full(size, np.inf), np.zeros(size)
     halves = draws[:, length - 2 * half :].reshape(2 * n_chains, half, size).transpose(2, 0, 1)
-    tasks = (delayed(_diagnose)(halves[start : start + 128]) for start in range(0, size, 128))
-    blocks = Parallel(n_jobs if size > 512 else 1, require="sharedmem")(tasks)
+    blocks = thread_map(_diagnose, np.split(halves, range(128, size, 128)), n_jobs if size > 512 else 1)
     return np.concatenate([rhat for rhat, _ in blocks]), np.concatenate([ess for _, ess in blocks])
 
 

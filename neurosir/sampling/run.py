@@ -102,7 +102,7 @@ def run_chains(
 ) -> Run:
     """Advance the chains until they converge or reach the model's cap.
 
-    `report` sees the run after each `stride` of sweeps. Ctrl-C returns the run so far, if it has any draws.
+    `report` sees the run after each round of strides. Ctrl-C returns the run so far, if it has any draws.
     """
     try:
         while run.sweeps < (stop := min(run.next_check, model.cap)):
@@ -110,8 +110,8 @@ def run_chains(
             strides = _strides(run.sweeps, min([stop, *weighings]), stride)
             step = partial(advance, model, thin=run.thin)
             with closing(advance_chains(step, run.states, strides, n_jobs)) as rounds:
-                for sweeps, results in zip(strides, rounds, strict=True):
-                    ahead = run.extended(results, sweeps.stop)
+                for sweeps, results in rounds:
+                    ahead = run.extended(results, sweeps)
                     ahead.review(model, n_jobs)  # on a copy, so that Ctrl-C never leaves it half done
                     run = ahead
                     report(run)

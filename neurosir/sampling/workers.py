@@ -1,28 +1,34 @@
 """Advancing chains on threads, or on joblib's other workers. The draws are the same either way."""
 
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
+import numpy as np
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
 from ..priors.base import Arrays
+from ..threads import count_threads
 
 Result = tuple[Arrays, Arrays]
 """A chain's state after some sweeps, and their draws."""
 Step = Callable[[Arrays, range], Result]
-Rounds = Generator[tuple[Result, ...], None, None]
+Rounds = Generator[tuple[int, Sequence[Result]], None, None]
+"""The sweep that the chains have reached, and their results since the last round."""
 
 
-def _alone(step: Step, state: Arrays, strides: list[range]) -> Generator[Result, None, None]:
+def _in_turn(step: Step, states: list[Arrays], strides: list[range]) -> Rounds:
     for sweeps in strides:
-        state, draws = step(state, sweeps)
-        yield state, draws
+        results = [step(state, sweeps) for state in states]
+        states = [state for state, _ in results]
+        yield sweeps.stop, results
 
 
-def _all_at_once(step: Step, state: Arrays, strides: list[range]) -> list[Result]:
-    return list(_alone(step, state, strides))
+def _all_at_once(step: Step, state: Arrays, strides: list[range]) -> Result:
+    results = [result for _, (result,) in _in_turn(step, [state], strides)]
+    parts = [draws for _, draws in results if draws]
+    return results[-1][0], {name: np.concatenate([x[name] for x in parts]) for name in (parts or [{}])[0]}
 
 
 def _threaded(step: Step, states: list[Arrays], strides: list[range], n_threads: int) -> Rounds:
@@ -39,8 +45,8 @@ def _threaded(step: Step, states: list[Arrays], strides: list[range], n_threads:
         rounds = deque([[pool.submit(step, state, strides[0]) for state in states]])
         for sweeps in strides[1:]:
             rounds.append([pool.submit(follow, before, sweeps) for before in rounds[-1]])
-        while rounds:
-            yield tuple(future.result() for future in rounds.popleft())
+        for sweeps in strides:
+            yield sweeps.stop, [future.result() for future in rounds.popleft()]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -50,13 +56,10 @@ def advance_chains(step: Step, states: list[Arrays], strides: list[range], n_job
 
     Workers that share no memory must be sent the model with each task, so they take all strides as one.
     """
-    backend, configured = get_active_backend(prefer="threads")
-    if not getattr(backend, "supports_sharedmem", False):
+    if not getattr(get_active_backend(prefer="threads")[0], "supports_sharedmem", False):
         parallel = Parallel(n_jobs, batch_size=1, pre_dispatch="all")
-        yield from zip(
-            *parallel(delayed(_all_at_once)(step, state, strides) for state in states), strict=True
-        )
-    elif (n_threads := min(backend.effective_n_jobs(n_jobs or configured or 1), len(states))) > 1:
+        yield strides[-1].stop, parallel(delayed(_all_at_once)(step, state, strides) for state in states)
+    elif (n_threads := min(count_threads(n_jobs), len(states))) > 1:
         yield from _threaded(step, states, strides, n_threads)
     else:
-        yield from zip(*(_alone(step, state, strides) for state in states), strict=True)
+        yield from _in_turn(step, states, strides)

@@ -13,7 +13,7 @@ from neurosir.spaces.base import Space
 
 COMPONENTS = 6
 SKETCH_WIDTH = 24
-BLOCK_VALUES = 2**22
+BLOCK_VALUES = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +93,7 @@ def checked_block(block: ArrayLike, size: int) -> np.ndarray:
 
 def _blocks(batches: Iterable[ArrayLike], size: int) -> Iterator[np.ndarray]:
     """The batches, cut so that a float64 copy of one stays small."""
-    step = max(BLOCK_VALUES // size, 8)
+    step = max(BLOCK_VALUES // size, 16)
     for batch in batches:
         block = checked_block(batch, size)
         yield from (block[start : start + step] for start in range(0, len(block), step))
