@@ -37,7 +37,7 @@ class Ladder(NamedTuple):
     bases: np.ndarray  # (G, n, r) orthonormal columns that span the images and covariates
     eigenvalues: np.ndarray  # (G, r)
     images: np.ndarray  # (G, U, r)
-    fixed: np.ndarray  # (G, n_fixed, r)
+    fixed: np.ndarray  # (G, q, r)
     response: np.ndarray  # (n,) before rotation
     work: np.ndarray  # (2, r)
     now: Any  # DIFFUSE
@@ -62,8 +62,8 @@ def _weigh(regression: Regression, ladder: Ladder, outside: float) -> None:
 def _rotate(regression: Regression, ladder: Ladder) -> None:
     """Put the response and the covariates in the rung's basis."""
     rung = ladder.now.rung
-    for k in range(regression.now.n_fixed):
-        copy(regression.columns[k], ladder.fixed[rung, k])
+    for k, covariate in enumerate(ladder.fixed[rung]):
+        copy(regression.columns[k], covariate)
     clear(regression.response)
     for person, value in enumerate(ladder.response):
         add(regression.response, value, ladder.bases[rung, person])
@@ -179,26 +179,6 @@ def _redraw_latents(
 
 
 @kernel
-def finish_sweep(
-    regression: Regression,
-    ladder: Ladder,
-    parameters: Parameters,
-    limits: np.ndarray,
-    learn: bool,
-    rng: np.random.Generator,
-) -> None:
-    """Update τ² and the rung if they are learned, then the parameters, then any latents with limits.
-
-    These are one kernel because each call from Python holds the GIL for a while.
-    """
-    if learn:
-        _update_diffuse(regression, ladder, rng)
-    draw_parameters(regression, parameters, rng)
-    if limits.size and ladder.now.variance > NOTABLE_VARIANCE:
-        _redraw_latents(regression, ladder, parameters.residual, limits, rng)
-
-
-@kernel
 def draw_predictor(
     regression: Regression, ladder: Ladder, residual: np.ndarray, out: np.ndarray, rng: np.random.Generator
 ) -> None:
@@ -211,3 +191,27 @@ def draw_predictor(
         rotated[i] = regression.response[i] - (1 - share) * residual[i] + noise
     for person in range(len(out)):
         out[person] = dot(ladder.bases[now.rung, person], rotated)
+
+
+@kernel
+def finish_sweep(
+    regression: Regression,
+    ladder: Ladder,
+    parameters: Parameters,
+    limits: np.ndarray,
+    learn: bool,
+    fit: np.ndarray,
+    rng: np.random.Generator,
+) -> None:
+    """Update τ² and the rung if they are learned, then the parameters, then any latents with limits.
+
+    Unless it is empty, `fit` (n,) then gets a draw of the predictor. These are one kernel because
+    each call from Python holds the GIL for a while.
+    """
+    if learn:
+        _update_diffuse(regression, ladder, rng)
+    draw_parameters(regression, parameters, rng)
+    if limits.size and ladder.now.variance > NOTABLE_VARIANCE:
+        _redraw_latents(regression, ladder, parameters.residual, limits, rng)
+    if len(fit):
+        draw_predictor(regression, ladder, parameters.residual, fit, rng)

@@ -13,6 +13,8 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+CACHE_MARGIN = 128
+"""In bytes."""
 # Sums may be reordered, so they vectorise. Infinite log weights stay meaningful.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
 
@@ -26,7 +28,7 @@ def source_hash(path: Path) -> str:
     return hashlib.sha256(source + imported.encode()).hexdigest()[:12]
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, nogil: bool = True) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached where a folder is writable.
 
     numba notices changes to the function's own file only, so the name under which it caches the
@@ -34,9 +36,14 @@ def kernel(function: Function) -> Function:
     """
     function.__qualname__ += f"_{source_hash(Path(function.__code__.co_filename))}"
     try:
-        return numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+        return numba.njit(nogil=nogil, cache=True, **_OPTIONS)(function)
     except RuntimeError:  # nowhere to write
-        return numba.njit(nogil=True, **_OPTIONS)(function)
+        return numba.njit(nogil=nogil, **_OPTIONS)(function)
+
+
+def brief(function: Function) -> Function:
+    """A kernel that keeps the GIL, since it takes less time than handing that to another thread."""
+    return kernel(function, nogil=False)
 
 
 def step(function: Function) -> Function:
@@ -44,9 +51,15 @@ def step(function: Function) -> Function:
     return register_jitable(_nrt=False, **_OPTIONS)(function)
 
 
+def scratch(size: int, dtype: Any = float) -> np.ndarray:
+    """A few zeros that share no cache line with whatever another chain's thread may write."""
+    margin = -(-CACHE_MARGIN // np.dtype(dtype).itemsize)
+    return np.zeros(size + 2 * margin, dtype)[margin:-margin]
+
+
 def record(dtype: np.dtype, **values: float) -> Any:
     """Named scalars that a kernel can change in place; those not given start at zero."""
-    scalars = np.zeros(1, dtype).view(np.recarray)[0]
+    scalars = scratch(1, dtype).view(np.recarray)[0]
     for name, value in values.items():
         scalars[name] = value
     return scalars

@@ -1,10 +1,11 @@
 """The diffuse part of the effect map: a Gaussian field whose smoothness is learned on a short ladder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy import linalg, sparse
 from scipy.sparse.linalg import SuperLU, splu
 
@@ -12,8 +13,10 @@ from ..kernels.diffuse import DIFFUSE, Ladder, draw_predictor, find_cavities, fi
 from ..kernels.jit import record
 from ..kernels.parameters import draw_parameters
 from ..kernels.regression import Regression, load_people
+from ..kernels.smoothing import BATCH, Smoother, smooth_rows
 from ..kernels.working import KNOWN, Working
 from ..spaces import Graph
+from ..threads import thread_map
 from .base import Arrays
 from .design import Design
 from .partition import PartitionPrior, PartitionSampler, allocate
@@ -24,6 +27,8 @@ LOW_SHAPE = 0.1
 MEASURED_TAIL = (1.0, 0.25)
 LATENT_TAIL = (16.0, 2.0)
 """The knee and the high shape. Classes that separate cannot bound τ², so there the prior's tail must."""
+NOISELESS = 0.1
+"""A chain that settles with σ below this gives up the common magnitude, which would keep it in one mode."""
 NO_LIMITS = np.zeros((2, 0))
 
 
@@ -39,17 +44,19 @@ class Field:
 
     graph: Graph
     length: float
-    factor: SuperLU | None = None
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "factor": None}  # SuperLU cannot be pickled
+    @cached_property
+    def _smoother(self) -> Smoother:
+        factor = factorise_screened(self.graph, self.length**-2)
+        order, lower = np.argsort(factor.perm_c), sparse.tril(factor.L, -1, "csc")
+        masses = self.graph.areas[order] / self.length**2
+        return Smoother(order, masses, factor.U.diagonal(), lower.indptr, lower.indices, lower.data)
 
     def smooth(self, values: np.ndarray) -> np.ndarray:
-        """Smooth each row of `values` (T, U) over a distance of about ℓ."""
+        """Smooth each row of `values` (T, U) over a distance of about ℓ. It may overwrite them."""
+        values = np.ascontiguousarray(values, float)
         if self.length:
-            self.factor = self.factor or factorise_screened(self.graph, self.length**-2)
-            for _ in range(SMOOTHING_STEPS):
-                values = self.factor.solve((values * (self.graph.areas / self.length**2)).T).T
+            smooth_rows(self._smoother, values, SMOOTHING_STEPS, np.zeros((self.graph.size, BATCH)))
         return values
 
 
@@ -57,8 +64,9 @@ def _rung(
     field: Field, design: Design, units: np.ndarray, fixed: np.ndarray, span: np.ndarray | None
 ) -> tuple[np.ndarray, ...]:
     """One rung's arrays, for units and covariates whose rows are the people or the columns of `span`."""
-    loadings = field.smooth(units / design.areas) * np.sqrt(design.areas)  # XS
-    gain = np.sqrt(len(design.units) / (np.sum(loadings**2) or 1))  # so that K's diagonal averages 1
+    loadings = field.smooth(units / design.areas)
+    loadings *= np.sqrt(design.areas)  # XS
+    gain = np.sqrt(len(design.units) / (np.vdot(loadings, loadings) or 1))  # so that K's diagonal averages 1
     loadings *= gain
     eigenvalues, basis = np.linalg.eigh(loadings @ loadings.T)
     basis, units, fixed, loadings = (x.astype(np.float32) for x in (basis, units, fixed, loadings))
@@ -70,9 +78,12 @@ class Diffuse:
     """The study in the eigenbasis of each rung. All chains share it.
 
     `smoothness` gives each rung's length ℓ as a share of the distance between the design's patches.
+    `meanwhile` is other work, for the first thread that runs out of rungs.
     """
 
-    def __init__(self, design: Design, smoothness: tuple[float, ...]) -> None:
+    def __init__(
+        self, design: Design, smoothness: tuple[float, ...], meanwhile: Callable[[], Any] = lambda: None
+    ) -> None:
         distances = design.graph.contract(design.patch_labels).distances
         spacing = np.median(distances) if len(distances) else 0.0
         self.fields = [Field(design.graph, length) for length in sorted({s * spacing for s in smoothness})]
@@ -81,8 +92,10 @@ class Diffuse:
         if len(units) > units.shape[1] + fixed.shape[1]:  # more people than columns: keep their span only
             span, triangle = linalg.qr(np.hstack([fixed, units]), mode="economic", overwrite_a=True)
             span, (fixed, units) = span.astype(np.float32), np.hsplit(triangle, [fixed.shape[1]])
-        tasks = (delayed(_rung)(field, design, units, fixed, span) for field in self.fields)
-        rungs = Parallel(require="sharedmem")(tasks)
+        jobs: list[Callable[[], Any]] = [
+            partial(_rung, field, design, units, fixed, span) for field in self.fields
+        ]
+        *rungs, _ = thread_map(lambda job: job(), [*jobs, meanwhile])
         stacked = [np.ascontiguousarray(arrays) for arrays in zip(*rungs, strict=True)]
         self.bases, self.eigenvalues, self.images, self.fixed, self.loadings, self.gains = stacked
 
@@ -125,7 +138,7 @@ class DiffuseSampler(PartitionSampler):
             now,
         )
         self.offset = np.zeros(len(people))
-        self.fit: np.ndarray | None = None
+        self.fit = np.empty(0)
         super().__init__(prior, design, regions, slots)
 
     def furnish(self, variances: np.ndarray) -> None:
@@ -134,7 +147,7 @@ class DiffuseSampler(PartitionSampler):
             self.diffuse.images[0], self.diffuse.fixed[0], self.labels, len(variances), self.now
         )
         self.rotated = [
-            rotated._replace(images=images, variances=variances, **self.foci_state)
+            rotated._replace(images=images, variances=variances, signs=self.signs, **self.slot_state)
             for images in self.diffuse.images
         ]
         self.rotated_parameters = self.parameters._replace(residual=np.zeros_like(rotated.response))
@@ -151,11 +164,14 @@ class DiffuseSampler(PartitionSampler):
         else:
             load_rotated(rotated, ladder, self._move_weighted(working, working.weights, rng, settling))
         limits = NO_LIMITS if working.limits is None else working.limits
+        self.fit = np.empty(0 if measured and working.weights is None else len(self.offset))
         # Regions form first: they cannot start once the diffuse part explains everything.
-        finish_sweep(rotated, ladder, self.rotated_parameters, limits, not settling, rng)
-        self.sigma, self.log_likelihood, self.fit = self.now["sigma"], self.now["log_likelihood"], None
+        finish_sweep(rotated, ladder, self.rotated_parameters, limits, not settling, self.fit, rng)
+        self.sigma, self.log_likelihood = self.now["sigma"], self.now["log_likelihood"]
+        if settling:
+            self.now["alike"] = self.alike_share if self.sigma > NOISELESS else 0.0
         if working.weights is not None:
-            self.fit, count = self.predictor(rng), self.now["n_columns"]
+            count = self.now["n_columns"]
             self.offset[:] = self.fit - self.parameters.coefficients[:count] @ self.regression.columns[:count]
             self.offset /= self.sigma
 
@@ -177,11 +193,10 @@ class DiffuseSampler(PartitionSampler):
         return working.response - gap
 
     def predictor(self, rng: np.random.Generator) -> np.ndarray:
-        if self.fit is not None:
-            return self.fit
-        fit = np.empty_like(self.ladder.response)
-        draw_predictor(self.rotated[0], self.ladder, self.rotated_parameters.residual, fit, rng)
-        return fit.astype(float)
+        if not len(self.fit):
+            self.fit = np.empty(len(self.offset))
+            draw_predictor(self.rotated[0], self.ladder, self.rotated_parameters.residual, self.fit, rng)
+        return self.fit
 
     def cavity(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         out = np.empty((2, len(self.ladder.response)))

@@ -1,22 +1,24 @@
-"""The default prior: connected regions from a random spanning forest, or foci, plus a diffuse part."""
+"""The default prior: connected regions from a random spanning forest, foci or lobes, plus a diffuse part."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..kernels import forest as kernels
-from ..kernels.jit import record
+from ..kernels.jit import record, scratch
 from ..kernels.regression import Regression
 from ..spaces import Graph
 from .base import Start
 from .design import Design
 from .diffuse import Diffuse, DiffuseSampler, factorise_screened
-from .foci import FociSampler, typical_radius
+from .foci import FociSampler
+from .lobes import LobeSampler, lobe_tables
 from .partition import PartitionPrior
+from .slots import typical_radius
 
-OUTLINES = ("ragged", "round")
+OUTLINES = ("ragged", "round", "smooth")
 INTERIOR_RATE = 0.1
 SUBTREE_LIMIT = 30
 UNITS_PER_SWEEP, USUAL_PEOPLE = 1200, 400
@@ -30,7 +32,7 @@ GRID_STEP = np.log(1.35)
 class Forest(PartitionPrior):
     """Regions are the trees of a random rooted spanning forest; each is null or has a t₃ coefficient.
 
-    By default the posterior is averaged with that of a second member, in which effects are round.
+    By default the posterior is averaged with those of members whose effects have simpler outlines.
 
     Parameters
     ----------
@@ -40,9 +42,11 @@ class Forest(PartitionPrior):
     smoothness : tuple of float
         The ladder of lengths for the diffuse part, as shares of the width of a sixteenth of the
         space. 0 makes it independent from unit to unit.
-    outlines : "ragged", "round" or both
+    outlines : one or more of "ragged", "round" and "smooth"
         The members whose posteriors are averaged, each weighted by how well it predicts. The first has the
-        forest's regions, and the second has foci, which are ellipsoids, in their place.
+        forest's regions. In their place the second has ellipsoids (foci), and the third broad lobes.
+    alike : bool
+        Whether effects tend to be of one magnitude, whatever their signs.
     """
 
     name: ClassVar[str] = "forest"
@@ -51,6 +55,7 @@ class Forest(PartitionPrior):
     regions: tuple[float, float] = (1.0, 25.0)
     smoothness: tuple[float, ...] = (0.0, 0.1, 0.25)
     outlines: tuple[str, ...] = OUTLINES
+    alike: bool = True  # type: ignore[misc]
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -62,25 +67,35 @@ class Forest(PartitionPrior):
         self.check_several("smoothness", lambda shares: 0 <= min(shares) <= max(shares) <= 10, "from 0 to 10")
         outlines = tuple(np.ravel(np.array(self.outlines, object)))
         if not (outlines and all(each in OUTLINES and outlines.count(each) == 1 for each in outlines)):
-            self._refuse("outlines", "'ragged', 'round' or both")
+            self._refuse("outlines", "one or more of 'ragged', 'round' and 'smooth'")
         object.__setattr__(self, "outlines", outlines)
+        if not isinstance(self.alike, bool | np.bool_):
+            self._refuse("alike", "True or False")
 
     def sweep_cap(self, design: Design) -> int:
         return round(self.max_sweeps * np.clip(USUAL_SIZE / design.units.size, 1, MOST_EXTENSION))
 
     def prepare(self, design: Design) -> Start:
-        return self._start(self.outlines[0], design, Diffuse(design, self.smoothness))
+        return self._starts(design, self.outlines[:1])[0]
 
     def members(self, design: Design) -> list[Start]:
         if type(self).prepare is not Forest.prepare:  # a subclass with a sampler of its own
             return super().members(design)
-        diffuse = Diffuse(design, self.smoothness)
-        return [self._start(outline, design, diffuse) for outline in self.outlines]
+        return self._starts(design, self.outlines)
 
-    def _start(self, outline: str, design: Design, diffuse: Diffuse) -> Start:
-        if outline == "round":
-            return partial(FociSampler, self, design, diffuse, typical_radius(design), len(self.outlines) > 1)
-        return partial(ForestSampler, self, design, plant(design.graph, self.regions), diffuse)
+    def _starts(self, design: Design, outlines: tuple[str, ...]) -> list[Start]:
+        trees = cache(partial(plant, design.graph, self.regions))
+        diffuse = Diffuse(design, self.smoothness, trees if "ragged" in outlines else lambda: None)
+
+        def start(outline: str) -> Start:
+            if outline == "ragged":
+                return partial(ForestSampler, self, design, trees(), diffuse)
+            shared, radius = (self, design, diffuse, "ragged" in self.outlines), typical_radius(design)
+            if outline == "round":
+                return partial(FociSampler, *shared, radius)
+            return partial(LobeSampler, *shared, lobe_tables(design, radius))
+
+        return [start(outline) for outline in outlines]
 
 
 def log_determinant(graph: Graph, root_rate: float) -> float:
@@ -122,7 +137,7 @@ def root_rate_grid(graph: Graph, regions: tuple[float, float]) -> tuple[np.ndarr
 def plant(graph: Graph, regions: tuple[float, float]) -> kernels.Forest:
     """The forest kernels' tables for a graph; each chain adds its own scratch."""
     running = np.concatenate([[0], np.cumsum(graph.weights)])
-    before, scratch = running[graph.indptr], np.empty(0)
+    before, unset = running[graph.indptr], np.empty(0)
     root_rates, log_determinants = root_rate_grid(graph, regions)
     return kernels.Forest(
         indptr=np.array(graph.indptr),
@@ -133,11 +148,11 @@ def plant(graph: Graph, regions: tuple[float, float]) -> kernels.Forest:
         areas=np.array(graph.areas),
         root_rates=root_rates,
         log_determinants=log_determinants,
-        parents=scratch,
-        visits=scratch,
-        subtree=scratch,
-        targets=scratch,
-        scores=scratch,
+        parents=unset,
+        visits=unset,
+        subtree=unset,
+        targets=unset,
+        scores=unset,
         now=None,
     )
 
@@ -164,8 +179,8 @@ class ForestSampler(DiffuseSampler):
             parents=np.zeros(size, np.int32),
             visits=np.zeros(size, np.int64),
             subtree=np.zeros(size + 1, np.int32),
-            targets=np.zeros(options, np.int32),
-            scores=np.zeros(max(options, len(rates))),
+            targets=scratch(options, np.int32),
+            scores=scratch(max(options, len(rates))),
             now=now,
         )
 

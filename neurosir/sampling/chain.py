@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+from bisect import bisect
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -153,9 +154,9 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
         for k, replica in enumerate(chain(*ladders)):
             replica.restore({name.removeprefix(f"{k}."): values for name, values in state.items()})
     pilot, kept, member = list(state.get("pilot", [])), [], 0
-    shares, trials = np.cumsum(state.get("weights", np.ones(len(ladders)))), model.trials(state)
+    shares, trials = np.cumsum(state.get("weights", np.ones(len(ladders)))).tolist(), model.trials(state)
     for sweep in sweeps:
-        member = int(shares.searchsorted(shares[-1] * rng.random(), "right")) if model.others else 0
+        member = bisect(shares, shares[-1] * rng.random()) if model.others else 0
         left = next((trial.stop - sweep for trial in trials if sweep in trial), 0)
         for ladder in ladders if left else [ladders[member]]:
             _sweep_ladder(model, ladder, sweep, rng)
