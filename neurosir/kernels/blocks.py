@@ -76,7 +76,7 @@ def inspect_block(regression: Regression, units: np.ndarray, source: int) -> Non
 
 
 @step
-def open_column(regression: Regression, variance: float, sign: float) -> int:
+def open_column(regression: Regression, variance: float, sign: float = 0.0) -> int:
     """Set up the first unused column as an empty region with this prior variance and sign, and return it."""
     spare, common, covariance = regression.now.n_columns, regression.now.n_fixed - 1, regression.covariance
     for k in range(spare):

@@ -32,7 +32,7 @@ def _consider(
     if not whole:
         log_ratio += resize(global_variance, regression.variances[source], extents[source], -area)
     if target == NEW:
-        target = open_column(regression, propose_variance(global_variance, area, rng), 0.0)
+        target = open_column(regression, propose_variance(global_variance, area, rng))
     else:
         log_ratio += resize(global_variance, regression.variances[target], extents[target], area)
     if -rng.standard_exponential() < log_ratio + price(regression, source, target):

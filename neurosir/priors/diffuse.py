@@ -28,7 +28,7 @@ MEASURED_TAIL = (1.0, 0.25)
 LATENT_TAIL = (16.0, 2.0)
 """The knee and the high shape. Classes that separate cannot bound τ², so there the prior's tail must."""
 NOISELESS = 0.1
-"""A chain that settles with σ below this gives up the common magnitude, which would keep it in one mode."""
+"""A sampler that settles with σ below this vetoes the common magnitude, which would keep it in one mode."""
 NO_LIMITS = np.zeros((2, 0))
 
 
@@ -138,7 +138,7 @@ class DiffuseSampler(PartitionSampler):
             now,
         )
         self.offset = np.zeros(len(people))
-        self.fit = np.empty(0)
+        self.fit, self.veto = np.empty(0), np.array(False)
         super().__init__(prior, design, regions, slots)
 
     def furnish(self, variances: np.ndarray) -> None:
@@ -154,6 +154,7 @@ class DiffuseSampler(PartitionSampler):
 
     def sweep(self, working: Working, rng: np.random.Generator, heat: float, settling: bool) -> None:
         self.begin(working, heat)
+        self.now["alike"] = 0.0 if self.veto else self.alike_share
         ladder = self.ladder
         measured = not (working.latent_scale or working.noise_shape == KNOWN)
         ladder.now["knee"], ladder.now["high_shape"] = MEASURED_TAIL if measured else LATENT_TAIL
@@ -169,7 +170,7 @@ class DiffuseSampler(PartitionSampler):
         finish_sweep(rotated, ladder, self.rotated_parameters, limits, not settling, self.fit, rng)
         self.sigma, self.log_likelihood = self.now["sigma"], self.now["log_likelihood"]
         if settling:
-            self.now["alike"] = self.alike_share if self.sigma > NOISELESS else 0.0
+            self.veto[...] = self.sigma <= NOISELESS
         if working.weights is not None:
             count = self.now["n_columns"]
             self.offset[:] = self.fit - self.parameters.coefficients[:count] @ self.regression.columns[:count]
@@ -219,4 +220,4 @@ class DiffuseSampler(PartitionSampler):
         return {name: values for name, values in draws.items() if name not in ("floor", "residual")}
 
     def memory(self) -> dict[str, Any]:
-        return super().memory() | {"diffuse": self.ladder.now, "offset": self.offset}
+        return super().memory() | {"diffuse": self.ladder.now, "offset": self.offset, "veto": self.veto}

@@ -1,6 +1,6 @@
 """The default prior: connected regions from a random spanning forest, foci or lobes, plus a diffuse part."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, ClassVar
 
@@ -43,10 +43,11 @@ class Forest(PartitionPrior):
         The ladder of lengths for the diffuse part, as shares of the width of a sixteenth of the
         space. 0 makes it independent from unit to unit.
     outlines : one or more of "ragged", "round" and "smooth"
-        The members whose posteriors are averaged, each weighted by how well it predicts. The first has the
-        forest's regions. In their place the second has ellipsoids (foci), and the third broad lobes.
+        The members whose posteriors are averaged, each weighted by how well it predicts: the forest's
+        regions, ellipsoids (foci) and broad lobes. Put the most flexible first, as the default does.
     alike : bool
-        Whether effects tend to be of one magnitude, whatever their signs.
+        Whether effects tend to be of one magnitude, whatever their signs. A study with almost no noise
+        is fitted without this.
     """
 
     name: ClassVar[str] = "forest"
@@ -71,6 +72,9 @@ class Forest(PartitionPrior):
         object.__setattr__(self, "outlines", outlines)
         if not isinstance(self.alike, bool | np.bool_):
             self._refuse("alike", "True or False")
+
+    def vetoed(self) -> "Forest":
+        return replace(self, alike=False)
 
     def sweep_cap(self, design: Design) -> int:
         return round(self.max_sweeps * np.clip(USUAL_SIZE / design.units.size, 1, MOST_EXTENSION))

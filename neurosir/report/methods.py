@@ -112,6 +112,8 @@ def _prior(subject: Subject, cite: Citations) -> str:
     stored, search = subject.model.provenance_["prior"], subject.model.search_
     description, groups = PRIORS.get(stored["name"], (f"the {stored['name']} prior", []))
     text = f"The effect map had {description.format(*(cite(*group) for group in groups))}."
+    if stored["settings"].get("alike"):
+        text += " The coefficients were drawn towards one common magnitude, whatever their signs."
     text += _members(subject, cite)
     settings = [
         f"{name} = {_setting(value)}" for name, value in stored["settings"].items() if value is not None
@@ -138,7 +140,7 @@ def _members(subject: Subject, cite: Citations) -> str:
     ]
     return (
         f" The posteriors of {len(outlines)} models of the effects' outlines were averaged. Of the draws, "
-        f"pseudo-BMA weights{cite('Yao et al., 2018')} from WAIC{cite('Watanabe, 2010')} gave "
+        f"weights based on pseudo-BMA{cite('Yao et al., 2018')} and WAIC{cite('Watanabe, 2010')} gave "
         f"{joined(shares)}."
     )
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import neurosir as ns
-from neurosir.families import Gaussian, Probit
+from neurosir.families import Probit
 from neurosir.sampling import averaging
 from neurosir.sampling.averaging import member_weights
 from neurosir.sampling.chain import Model, Replica, advance, seed_state
@@ -150,10 +150,24 @@ def test_only_the_first_member_gains_from_a_later_trial():
         np.testing.assert_allclose(averaging.weighed(states)[0]["weights"], expected)
 
 
+@pytest.mark.filterwarnings("ignore:.*converge")
 @pytest.mark.parametrize(("noise", "alike"), [(0.02, False), (0.5, True)])
 def test_only_a_noiseless_study_gives_up_the_common_magnitude(noise, alike):
-    design, rng = tiny_design("gaussian", 200), np.random.default_rng(0)
-    outcome = design.units[:, 2] + rng.normal(0, noise, 200)
-    model = Model(ns.priors.Forest().prepare(design), Gaussian(), outcome, 40)
-    state = advance(model, seed_state(np.random.SeedSequence(0)), range(40), 1)[0]
-    assert (state["0.regression"]["alike"] > 0) == alike == state["0.signs"].any()
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((200, 16))
+    model = ns.SIRRegressor(ns.Grid((4, 4)), max_sweeps=120, random_state=0, verbose=0)
+    assert model.fit(X, X[:, 2] + rng.normal(0, noise, 200)).prior_.alike == alike
+
+
+@pytest.mark.parametrize("replicas", [1, 3])
+def test_one_samplers_veto_holds_for_all(replicas):
+    design = tiny_design("gaussian")
+    model = Model(
+        ns.priors.Forest().prepare(design), FAMILIES["gaussian"], design.outcome, 10, replicas, cap=12
+    )
+    run = Run.begin(model, np.random.SeedSequence(0), 3)
+    run = run.extended([advance(model, state, range(8), 1) for state in run.states], 8)
+    assert not run.vetoed
+    run.states[1]["0.veto"] = np.array(True)
+    for state in run_chains(model, run, stride=4).states:
+        assert not any(state[f"{k}.regression"]["alike"] for k in range(replicas))

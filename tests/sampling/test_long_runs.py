@@ -32,12 +32,12 @@ def long(monkeypatch):
 
 
 def stop_at(monkeypatch, sweep, error):
-    advance = run.advance
+    """Once only. A thread that outlives its test must not patch the next one."""
+    advance, errors = run.advance, [error]
 
     def stopping(model, state, sweeps, thin):
-        if sweep in sweeps:
-            monkeypatch.setattr(run, "advance", advance)
-            raise error
+        if sweep in sweeps and errors:
+            raise errors.pop()
         return advance(model, state, sweeps, thin)
 
     monkeypatch.setattr(run, "advance", stopping)
