@@ -19,13 +19,11 @@ from threadpoolctl import threadpool_limits
 
 import neurosir as ns
 from neurosir.families import Family, Gaussian, Probit
-from neurosir.kernels import foci, lobes
-from neurosir.kernels.blocks import CLOSENESS
+from neurosir.kernels.foci import ABSENCE, draw_trial
 from neurosir.kernels.forest import ROOT, draw_trees
 from neurosir.priors import diffuse
 from neurosir.priors.design import Design
 from neurosir.priors.foci import FociSampler
-from neurosir.priors.lobes import LobeSampler
 from neurosir.sampling.averaging import weighed
 from neurosir.sampling.chain import Model, advance, seed_state
 from neurosir.sampling.convergence import diagnose
@@ -34,19 +32,14 @@ N_DRAWS, THIN, N_BINS = 39, 15, 8
 
 
 def draw_profiles(sampler: Any, rng: np.random.Generator) -> np.ndarray:
-    """(K, U) the regions that have a coefficient, the foci or the lobes."""
+    """(K, U) the regions that have a coefficient, or the foci."""
     if isinstance(sampler, FociSampler):
-        count = rng.binomial(len(sampler.foci.anchors), rng.beta(1, foci.ABSENCE))
+        count = rng.binomial(len(sampler.foci.anchors), rng.beta(1, ABSENCE))
         profiles = np.zeros((count, sampler.design.graph.size))
         for profile in profiles:
-            foci.draw_trial(sampler.foci, rng)
+            draw_trial(sampler.foci, rng)
             profile[:] = sampler.foci.profile
         return profiles
-    if isinstance(sampler, LobeSampler):  # a grid has one slot
-        while rng.random() < 1 / (1 + lobes.ABSENCE):
-            if lobes.draw_trial(sampler.lobes, 0, rng):
-                return sampler.lobes.profile[None].astype(float)
-        return np.zeros((0, sampler.design.graph.size))
     forest = sampler.forest
     forest.now.root_rate, forest.now.live_share = rng.choice(forest.root_rates), 0
     draw_trees(forest, sampler.regression, rng)
@@ -61,9 +54,7 @@ def prior_draw(prior: Any, sampler: Any, family: Family, rng: np.random.Generato
     """One independent draw from a member of the forest prior. `sampler` only lends its tables."""
     design, shape, profiles = sampler.design, prior.typical_shape, draw_profiles(sampler, rng)
     shrinkage = prior.typical_share * design.typical_variance * rng.gamma(shape) / rng.gamma(shape)
-    magnitude, *own = rng.normal(0, np.sqrt(shrinkage / rng.gamma(1.5, size=len(profiles) + 1)))
-    signs = rng.choice([-1, 1], len(own)) * (rng.random(len(own)) < sampler.alike_share)
-    regions = (signs * magnitude + np.where(signs, np.sqrt(CLOSENESS), 1) * own) @ profiles
+    regions = rng.normal(0, np.sqrt(shrinkage / rng.gamma(1.5, size=len(profiles)))) @ profiles
     knee, tail = diffuse.LATENT_TAIL if family.latent else diffuse.MEASURED_TAIL
     log_variance = np.inf
     while abs(log_variance) > 25:

@@ -77,7 +77,7 @@ class SIREstimator(SIRResults, ABC):
             self.posterior_ = Posterior.from_run(run, study, reduction, encoder)
         if isinstance(name := getattr(outcome_of(X, y), "name", None), str):
             self.posterior_.record["metadata"] = {"outcome": name}
-        self.prior_, self.search_ = choice.prior.vetoed() if run.vetoed else choice.prior, choice.table
+        self.prior_, self.search_ = choice.prior, choice.table
         self.seed_, self.interrupted_ = options.seed, run.interrupted
         if not self.converged_:
             warnings.warn(self.convergence_message(), ConvergenceWarning, stacklevel=2)

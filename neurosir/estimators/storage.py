@@ -26,7 +26,7 @@ ESTIMATORS: dict[str, Any] = {"regressor": SIRRegressor, "classifier": SIRClassi
 PACKAGES = ("numpy", "scipy", "numba", "scikit-learn")
 UNSTORED = ("space", "checkpoint")
 """The space is stored with the posterior, and a path says where the data were."""
-UNSTATED = {"forest": {"outlines": "ragged", "alike": False}}
+UNSTATED = {"forest": {"outlines": "ragged"}}
 """What a prior's settings were, in files that do not state them."""
 
 

@@ -14,8 +14,6 @@ from .vectors import add, clear, copy, dot
 
 LOCAL_SHAPE = 1.5
 """a_η: a region's variance is inverse gamma with this shape, so its coefficient is t₃."""
-CLOSENESS = 0.07
-"""The own part of a coefficient that follows the common magnitude has this share of b_η."""
 
 
 @step
@@ -33,13 +31,11 @@ def has_room(regression: Regression) -> bool:
 def inspect_column(regression: Regression, column: int) -> None:
     """As `inspect_sum`, where a is a column of Z. All then follows from V and m, free of cancellation."""
     now, w, precision = regression.now, regression.work[0], 1 / regression.variances[column]
-    common, sign = now.n_fixed - 1, regression.signs[column]
     copy(regression.block[0], regression.columns[column])
     for k in range(now.n_columns):
-        w[k] = precision * (sign * regression.covariance[common, k] - regression.covariance[column, k])
+        w[k] = -precision * regression.covariance[column, k]
     w[column] += 1
-    now.block_spread = precision * (w[column] - sign * w[common])
-    now.block_fit = precision * (regression.mean[column] - sign * regression.mean[common])
+    now.block_spread, now.block_fit = precision * w[column], precision * regression.mean[column]
 
 
 @step
@@ -76,27 +72,20 @@ def inspect_block(regression: Regression, units: np.ndarray, source: int) -> Non
 
 
 @step
-def open_column(regression: Regression, variance: float, sign: float = 0.0) -> int:
-    """Set up the first unused column as an empty region with this prior variance and sign, and return it."""
-    spare, common, covariance = regression.now.n_columns, regression.now.n_fixed - 1, regression.covariance
+def open_column(regression: Regression, variance: float) -> int:
+    """Set up the first unused column as an empty region with this prior variance, and return it."""
+    spare = regression.now.n_columns
     for k in range(spare):
-        covariance[spare, k] = covariance[k, spare] = sign * covariance[common, k]
-    covariance[spare, spare] = variance + sign * covariance[spare, common]
-    regression.variances[spare], regression.signs[spare] = variance, sign
-    regression.mean[spare] = sign * regression.mean[common]
-    regression.work[0, spare] = sign * regression.work[0, common]
+        regression.covariance[spare, k] = regression.covariance[k, spare] = 0.0
+    regression.covariance[spare, spare] = regression.variances[spare] = variance
+    regression.mean[spare] = regression.work[0, spare] = 0.0
     return spare
 
 
 @step
 def new_column(regression: Regression, rng: np.random.Generator) -> int:
-    """Open a column with a variance and a sign from the prior."""
-    now = regression.now
-    variance, sign = now.shrinkage / rng.standard_gamma(LOCAL_SHAPE), 0.0
-    position = rng.random() if now.alike else 1.0
-    if position < now.alike:
-        variance, sign = CLOSENESS * variance, 1.0 if 2 * position < now.alike else -1.0
-    return open_column(regression, variance, sign)
+    """Open a column with a variance from the prior."""
+    return open_column(regression, regression.now.shrinkage / rng.standard_gamma(LOCAL_SHAPE))
 
 
 @step
@@ -169,9 +158,9 @@ def close_column(regression: Regression, empty: int) -> None:
         covariance[empty, k] = covariance[k, empty] = covariance[last, k]
     covariance[empty, empty] = covariance[last, last]
     regression.mean[empty] = regression.mean[last]
-    regression.variances[empty], regression.signs[empty] = regression.variances[last], regression.signs[last]
+    regression.variances[empty] = regression.variances[last]
     regression.sizes[empty] = regression.sizes[last]
-    for owners in (regression.labels, regression.slot_columns):
+    for owners in (regression.labels, regression.focus_columns):
         for k in range(len(owners)):
             if owners[k] == last:
                 owners[k] = empty

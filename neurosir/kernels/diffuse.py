@@ -37,7 +37,7 @@ class Ladder(NamedTuple):
     bases: np.ndarray  # (G, n, r) orthonormal columns that span the images and covariates
     eigenvalues: np.ndarray  # (G, r)
     images: np.ndarray  # (G, U, r)
-    fixed: np.ndarray  # (G, q, r)
+    fixed: np.ndarray  # (G, n_fixed, r)
     response: np.ndarray  # (n,) before rotation
     work: np.ndarray  # (2, r)
     now: Any  # DIFFUSE

@@ -1,7 +1,8 @@
 """Sampling foci: round effects, flat or fading towards their edge, which add up where they overlap.
 
 A focus covers the units of an ellipsoid that can be reached from its anchor without leaving it, so it jumps
-no sulcus or gap.
+no sulcus or gap. Its column in the regression is the image weighted by its profile, and a change of its
+geometry is priced as a block that moves in from NULL.
 """
 
 import math
@@ -9,11 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .blocks import has_room
+from .blocks import close_column, has_room, inspect_column, inspect_sum, new_column, price, shift
 from .jit import kernel, step
 from .regression import NULL, Regression
-from .slots import offer_emptying, offer_profile, pace
-from .vectors import clear, copy
+from .vectors import add, clear, copy
 
 SIZE, SOFTNESS, STRETCH, TURN, GEOMETRY = 3, 4, 5, 8, 12
 """A geometry is the centre's three coordinates, then standard normals: these are their places and count."""
@@ -28,7 +28,7 @@ FOCI = np.dtype(
     [
         ("dimensions", np.int64),
         ("typical_radius", np.float64),
-        ("usual_variance", np.float64),  # see `pace`
+        ("typical_variance", np.float64),  # a focus whose coefficient has a larger one takes smaller steps
         ("visit", np.int64),
     ]
 )
@@ -114,12 +114,21 @@ def _trace(foci: Foci, anchor: int) -> None:
 
 
 @step
-def _offer_trial(
-    foci: Foci, regression: Regression, slot: int, anchor: int, rng: np.random.Generator
-) -> None:
-    if offer_profile(regression, slot, foci.profile, ABSENCE, rng):
-        copy(foci.geometries[slot], foci.geometry)
-        foci.anchors[slot] = anchor
+def _inspect_trial(foci: Foci, regression: Regression, slot: int) -> None:
+    """Inspect what the slot's column would gain if the trial took its place."""
+    clear(regression.block[0])
+    for unit, weight in enumerate(regression.profiles[slot]):
+        if foci.profile[unit] != weight:
+            add(regression.block[0], foci.profile[unit] - weight, regression.images[unit])
+    inspect_sum(regression)
+
+
+@step
+def _adopt_trial(foci: Foci, regression: Regression, slot: int, anchor: int, column: int) -> None:
+    shift(regression, NULL, column)
+    copy(regression.profiles[slot], foci.profile)
+    copy(foci.geometries[slot], foci.geometry)
+    regression.focus_columns[slot], foci.anchors[slot] = column, anchor
 
 
 @step
@@ -142,39 +151,63 @@ def draw_trial(foci: Foci, rng: np.random.Generator) -> int:
 
 
 @step
-def _perturb(foci: Foci, spread: float, rng: np.random.Generator) -> None:
+def _jump(foci: Foci, regression: Regression, slot: int, rng: np.random.Generator) -> None:
+    """Offer to empty a slot, or to fill an empty one with a draw from the prior."""
+    column = regression.focus_columns[slot]
+    others = regression.now.n_columns - regression.now.n_fixed - (column != NULL)
+    log_odds = math.log((1 + others) / (ABSENCE + len(foci.anchors) - 1 - others))
+    if column != NULL:
+        inspect_column(regression, column)
+        if -rng.standard_exponential() < price(regression, column, NULL) - log_odds:
+            shift(regression, column, NULL)
+            clear(regression.profiles[slot])
+            regression.focus_columns[slot] = NULL
+            close_column(regression, column)
+        return
+    anchor = draw_trial(foci, rng)
+    _inspect_trial(foci, regression, slot)
+    column = new_column(regression, rng)
+    if -rng.standard_exponential() < price(regression, NULL, column) + log_odds:
+        _adopt_trial(foci, regression, slot, anchor, column)
+
+
+@step
+def _perturb(foci: Foci, pace: float, rng: np.random.Generator) -> None:
     """Change the trial by a symmetric step: of one end of an axis, or its centre, size, softness or turn."""
     geometry, kind = foci.geometry, int(6 * rng.random())
     if kind < 2:
         axis = int(foci.now.dimensions * rng.random())
         before = _semi_axis(foci, geometry, axis)
-        geometry[STRETCH + axis] += 2 * spread * rng.standard_normal()
+        geometry[STRETCH + axis] += 2 * pace * rng.standard_normal()
         growth = (_semi_axis(foci, geometry, axis) - before) * (2 * kind - 1)
         _turn(foci)
         for k in range(3):
             geometry[k] += growth * foci.axes[axis, k]
     elif kind == 2:
         for k in range(foci.now.dimensions):
-            geometry[k] += 0.4 * spread * foci.now.typical_radius * rng.standard_normal()
+            geometry[k] += 0.4 * pace * foci.now.typical_radius * rng.standard_normal()
     elif kind == 3:
-        geometry[SIZE] += 0.8 * spread * rng.standard_normal()
+        geometry[SIZE] += 0.8 * pace * rng.standard_normal()
     elif kind == 4:
-        geometry[SOFTNESS] += 2 * math.sqrt(spread) * rng.standard_normal()
+        geometry[SOFTNESS] += 2 * math.sqrt(pace) * rng.standard_normal()
     else:
         for k in range(TURN, GEOMETRY):
-            geometry[k] += 2 * spread * rng.standard_normal()
+            geometry[k] += 2 * pace * rng.standard_normal()
 
 
 @step
 def _reshape(foci: Foci, regression: Regression, slot: int, rng: np.random.Generator) -> None:
     """One Metropolis step on a geometry. The prior has its say first, since it costs nothing."""
-    anchor = foci.anchors[slot]
+    column, anchor = regression.focus_columns[slot], foci.anchors[slot]
+    strength = regression.now.heat * regression.variances[column] / foci.now.typical_variance
     copy(foci.geometry, foci.geometries[slot])
-    _perturb(foci, math.exp(-2 * rng.random()) * pace(regression, slot, foci.now.usual_variance), rng)
+    _perturb(foci, math.exp(-2 * rng.random()) / math.sqrt(max(strength, 1.0)), rng)
     gain = _log_prior(foci, foci.geometry, anchor) - _log_prior(foci, foci.geometries[slot], anchor)
     if -rng.standard_exponential() < gain:
         _trace(foci, anchor)
-        _offer_trial(foci, regression, slot, anchor, rng)
+        _inspect_trial(foci, regression, slot)
+        if -rng.standard_exponential() < price(regression, NULL, column):
+            _adopt_trial(foci, regression, slot, anchor, column)
 
 
 @step
@@ -191,13 +224,10 @@ def _move_anchor(foci: Foci, profile: np.ndarray, slot: int, rng: np.random.Gene
 def sweep_foci(foci: Foci, regression: Regression, rng: np.random.Generator) -> None:
     """Offer births and deaths, then move each focus."""
     for _ in range(JUMPS):
-        slot = int(len(foci.anchors) * rng.random())
-        if regression.slot_columns[slot] != NULL:
-            offer_emptying(regression, slot, ABSENCE, rng)
-        elif has_room(regression):
-            _offer_trial(foci, regression, slot, draw_trial(foci, rng), rng)
+        if has_room(regression):
+            _jump(foci, regression, int(len(foci.anchors) * rng.random()), rng)
     for slot in range(len(foci.anchors)):
-        if regression.slot_columns[slot] != NULL:
+        if regression.focus_columns[slot] != NULL:
             for _ in range(ANCHOR_TRIES):
                 _move_anchor(foci, regression.profiles[slot], slot, rng)
             for _ in range(RESHAPES):

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .blocks import CLOSENESS, LOCAL_SHAPE
+from .blocks import LOCAL_SHAPE
 from .jit import brief, kernel, step
 from .regression import NULL, Regression, back_substitute, factorise, noise_exponent
-from .vectors import add, choose, copy, weighted_dot
+from .vectors import add, copy, weighted_dot
 
 SHRINKAGE = np.dtype(
     [
@@ -26,7 +26,7 @@ class Parameters(NamedTuple):
 
     coefficients: np.ndarray  # (C,)
     residual: np.ndarray  # (r,) y − Z coefficients
-    shrunken: np.ndarray  # (q,) covariates that share a learned variance
+    shrunken: np.ndarray  # (n_fixed,) covariates that share a learned variance
     prior: Any  # SHRINKAGE
 
 
@@ -51,47 +51,31 @@ def draw_coefficients(regression: Regression, parameters: Parameters, rng: np.ra
 def draw_site_variance(regression: Regression, parameters: Parameters, rng: np.random.Generator) -> None:
     """The half-Cauchy prior is an inverse gamma(½, rate) whose rate is gamma(½, 1/scale²)."""
     count, squares, variance = 0, 0.0, 1.0
-    for k, shrunken in enumerate(parameters.shrunken):
-        if shrunken:
+    for k in range(regression.now.n_fixed):
+        if parameters.shrunken[k]:
             count += 1
             squares += (parameters.coefficients[k] / regression.now.sigma) ** 2
             variance = regression.variances[k]
     if count:
         rate = rng.standard_gamma(1.0) / (1 / SITE_SCALE**2 + 1 / variance)
         variance = (rate + squares / 2) / rng.standard_gamma((count + 1) / 2)
-        for k, shrunken in enumerate(parameters.shrunken):
-            if shrunken:
+        for k in range(regression.now.n_fixed):
+            if parameters.shrunken[k]:
                 regression.variances[k] = variance
 
 
 @step
-def _draw_signs(regression: Regression, coefficients: np.ndarray, rng: np.random.Generator) -> None:
-    """Draw each region's sign with its η integrated out."""
-    now, scores = regression.now, regression.work[2]
-    for k in range(now.n_fixed, now.n_columns):
-        for sign in range(-1, 2):
-            chance, share = (now.alike / 2, CLOSENESS) if sign else (1 - now.alike, 1.0)
-            own = (coefficients[k] - sign * coefficients[now.n_fixed - 1]) / now.sigma
-            misfit = (LOCAL_SHAPE + 0.5) * math.log1p(own**2 / (2 * share * now.shrinkage))
-            scores[sign + 1] = math.log(chance / math.sqrt(share)) - misfit
-        regression.signs[k] = choose(scores, 3, rng) - 1
-
-
-@step
 def draw_variances(regression: Regression, parameters: Parameters, rng: np.random.Generator) -> None:
-    """Draw any signs, each region's η and the magnitude's, the global b_η, and the shrunken covariates'."""
-    now, prior, coefficients = regression.now, parameters.prior, parameters.coefficients
+    """Draw each region's η, then the global b_η, and the variance of the shrunken covariates."""
+    now, prior = regression.now, parameters.prior
     if prior.typical > 0:
         prior.rate = rng.standard_gamma(2 * prior.shape) / (prior.typical + now.shrinkage)
-    if now.n_fixed > len(parameters.shrunken):
-        _draw_signs(regression, coefficients, rng)
     shape, rate = prior.shape, prior.rate
-    for k in range(len(parameters.shrunken), now.n_columns):
-        share = CLOSENESS if regression.signs[k] else 1.0
-        size = ((coefficients[k] - regression.signs[k] * coefficients[now.n_fixed - 1]) / now.sigma) ** 2
-        regression.variances[k] = (share * now.shrinkage + size / 2) / rng.standard_gamma(LOCAL_SHAPE + 0.5)
+    for k in range(now.n_fixed, now.n_columns):
+        size = (parameters.coefficients[k] / now.sigma) ** 2
+        regression.variances[k] = (now.shrinkage + size / 2) / rng.standard_gamma(LOCAL_SHAPE + 0.5)
         shape += LOCAL_SHAPE
-        rate += share / regression.variances[k]
+        rate += 1 / regression.variances[k]
     now.shrinkage = rng.standard_gamma(shape) / rate
     draw_site_variance(regression, parameters, rng)
 
@@ -108,12 +92,12 @@ def draw_parameters(regression: Regression, parameters: Parameters, rng: np.rand
 def paint(regression: Regression, coefficients: np.ndarray, effects: np.ndarray, labels: np.ndarray) -> None:
     """Write each unit's effect (U,), and its region counted from 0, or NULL.
 
-    A focus or lobe counts as a region where its profile is at least ½ and it adds more than any other there.
+    A focus counts as a region where its profile is at least ½ and it adds more than any other there.
     """
     for unit, column in enumerate(regression.labels):
         effect = 0.0 if column == NULL else coefficients[column]
         largest, owner = abs(effect), column
-        for slot, focus in enumerate(regression.slot_columns):
+        for slot, focus in enumerate(regression.focus_columns):
             if focus != NULL:
                 part = regression.profiles[slot, unit] * coefficients[focus]
                 effect += part

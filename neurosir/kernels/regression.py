@@ -4,9 +4,6 @@ A working response y is regressed on Z: the covariates, then one column per regi
 over it. With row weights Ω and prior precisions Λ, the coefficients are integrated out, leaving
 V = (Z'ΩZ + Λ)⁻¹, m = V Z'Ωy and R = y'Ωy − m'Z'Ωy.
 
-A region's coefficient is its sign (−1, 0 or 1) times a common magnitude, plus a part of its own. Where any
-sign can be other than 0, the magnitude is the coefficient of the last fixed column, which is all zeros.
-
 Arrays as long as the rows are single precision; the K × K algebra is double precision.
 """
 
@@ -35,7 +32,6 @@ SCALARS = np.dtype(
         ("sigma", np.float64),
         ("log_likelihood", np.float64),  # of the last draw, at a heat of 1
         ("shrinkage", np.float64),  # b_η
-        ("alike", np.float64),  # the prior probability that a region's sign is not 0
         ("block_spread", np.float64),  # s = a'Ωa − u'Vu
         ("block_fit", np.float64),  # r = a'Ωy − u'm
     ]
@@ -50,11 +46,10 @@ class Regression(NamedTuple):
     weights: np.ndarray  # (r,)
     columns: np.ndarray  # (C, r)
     labels: np.ndarray  # (U,) each unit's column, or NULL
-    profiles: np.ndarray  # (J, U) the weights of the units in each focus or lobe
-    slot_columns: np.ndarray  # (J,) the column of each of those slots, or NULL
+    profiles: np.ndarray  # (J, U) the weights of the units in each focus
+    focus_columns: np.ndarray  # (J,) each focus's column, or NULL
     sizes: np.ndarray  # (C,) units in each column
-    variances: np.ndarray  # (C,) prior variances η of the own parts, in units of σ²
-    signs: np.ndarray  # (C,)
+    variances: np.ndarray  # (C,) prior variances η, in units of σ²
     factor: np.ndarray  # (C, C) Cholesky factor L of V⁻¹
     covariance: np.ndarray  # (C, C) V
     mean: np.ndarray  # (C,) m
@@ -65,7 +60,7 @@ class Regression(NamedTuple):
 
 @step
 def sum_columns(regression: Regression, images: np.ndarray) -> None:
-    """Build the regions' columns from the labels, and those of the slots from their profiles."""
+    """Build the regions' columns from the labels, and those of the foci from their profiles."""
     for column in range(regression.now.n_fixed, regression.now.n_columns):
         clear(regression.columns[column])
         regression.sizes[column] = 0
@@ -73,9 +68,9 @@ def sum_columns(regression: Regression, images: np.ndarray) -> None:
         if column != NULL:
             add(regression.columns[column], 1.0, images[unit])
             regression.sizes[column] += 1
-    for slot, column in enumerate(regression.slot_columns):
+    for focus, column in enumerate(regression.focus_columns):
         if column != NULL:
-            for unit, weight in enumerate(regression.profiles[slot]):
+            for unit, weight in enumerate(regression.profiles[focus]):
                 if weight:
                     add(regression.columns[column], weight, images[unit])
 
@@ -86,46 +81,24 @@ def noise_exponent(now: Any) -> float:
 
 
 @step
-def prior_variance(regression: Regression, column: int) -> float:
-    """That of a whole coefficient, with its share in the magnitude."""
-    common = regression.variances[regression.now.n_fixed - 1] if regression.signs[column] else 0.0
-    return regression.variances[column] + common
-
-
-@step
-def _prior_precision(regression: Regression, i: int, j: int) -> float:
-    """Λ[i, j], for j ≤ i."""
-    signs, variances = regression.signs, regression.variances
-    precision = 1 / variances[i] if i == j else 0.0
-    if j != regression.now.n_fixed - 1:
-        return precision
-    if i > j:
-        return -signs[i] / variances[i]
-    for k in range(j + 1, regression.now.n_columns):
-        precision += signs[k] ** 2 / variances[k]
-    return precision
-
-
-@step
 def factorise(regression: Regression) -> float:
     """Set L and R, leave L⁻¹Z'Ωy in `mean`, and return the log marginal likelihood up to a constant."""
     now, factor, solved = regression.now, regression.factor, regression.mean
     rss = now.outside_rss + weighted_dot(regression.response, regression.weights, regression.response)
     log_determinant = 0.0
     for i in range(now.n_columns):
-        column, least = regression.columns[i], 1 / prior_variance(regression, i)
+        column, precision = regression.columns[i], 1 / regression.variances[i]
         for j in range(i + 1):
             value = weighted_dot(column, regression.weights, regression.columns[j])
-            value += _prior_precision(regression, i, j)
             for k in range(j):
                 value -= factor[i, k] * factor[j, k]
-            factor[i, j] = value / factor[j, j] if j < i else math.sqrt(max(value, least))
+            factor[i, j] = value / factor[j, j] if j < i else math.sqrt(max(value, 0.0) + precision)
         value = weighted_dot(column, regression.weights, regression.response)
         for k in range(i):
             value -= factor[i, k] * solved[k]
         solved[i] = value / factor[i, i]
         rss -= solved[i] ** 2
-        log_determinant += math.log(factor[i, i] ** 2 * regression.variances[i])
+        log_determinant += math.log(factor[i, i] ** 2 / precision)
     now.rss = max(rss, 0.0)
     misfit = (
         now.rss / 2 if now.noise_shape < 0 else noise_exponent(now) * math.log(2 * now.noise_rate + now.rss)

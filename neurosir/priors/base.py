@@ -59,10 +59,7 @@ class Sampler(ABC):
 
     @abstractmethod
     def memory(self) -> dict[str, Any]:
-        """The arrays and records that carry over from one sweep to the next; not copies.
-
-        If any sampler of a fit ends the warm-up with a true `veto` here, they all get one.
-        """
+        """The arrays and records that carry over from one sweep to the next; not copies."""
 
     def save(self) -> Arrays:
         return {name: np.array(value) for name, value in self.memory().items()}
@@ -98,10 +95,6 @@ class Prior(ABC):
         Their draws have the same entries, and any of their samplers can complete them all.
         """
         return [self.prepare(design)]
-
-    def vetoed(self) -> "Prior":
-        """The prior that its samplers follow after a veto."""
-        return self
 
     def sweep_cap(self, design: Design) -> int:
         """`max_sweeps` for this study."""

@@ -27,8 +27,6 @@ LOW_SHAPE = 0.1
 MEASURED_TAIL = (1.0, 0.25)
 LATENT_TAIL = (16.0, 2.0)
 """The knee and the high shape. Classes that separate cannot bound τ², so there the prior's tail must."""
-NOISELESS = 0.1
-"""A sampler that settles with σ below this vetoes the common magnitude, which would keep it in one mode."""
 NO_LIMITS = np.zeros((2, 0))
 
 
@@ -138,7 +136,7 @@ class DiffuseSampler(PartitionSampler):
             now,
         )
         self.offset = np.zeros(len(people))
-        self.fit, self.veto = np.empty(0), np.array(False)
+        self.fit = np.empty(0)
         super().__init__(prior, design, regions, slots)
 
     def furnish(self, variances: np.ndarray) -> None:
@@ -147,14 +145,13 @@ class DiffuseSampler(PartitionSampler):
             self.diffuse.images[0], self.diffuse.fixed[0], self.labels, len(variances), self.now
         )
         self.rotated = [
-            rotated._replace(images=images, variances=variances, signs=self.signs, **self.slot_state)
+            rotated._replace(images=images, variances=variances, **self.foci_state)
             for images in self.diffuse.images
         ]
         self.rotated_parameters = self.parameters._replace(residual=np.zeros_like(rotated.response))
 
     def sweep(self, working: Working, rng: np.random.Generator, heat: float, settling: bool) -> None:
         self.begin(working, heat)
-        self.now["alike"] = 0.0 if self.veto else self.alike_share
         ladder = self.ladder
         measured = not (working.latent_scale or working.noise_shape == KNOWN)
         ladder.now["knee"], ladder.now["high_shape"] = MEASURED_TAIL if measured else LATENT_TAIL
@@ -169,8 +166,6 @@ class DiffuseSampler(PartitionSampler):
         # Regions form first: they cannot start once the diffuse part explains everything.
         finish_sweep(rotated, ladder, self.rotated_parameters, limits, not settling, self.fit, rng)
         self.sigma, self.log_likelihood = self.now["sigma"], self.now["log_likelihood"]
-        if settling:
-            self.veto[...] = self.sigma <= NOISELESS
         if working.weights is not None:
             count = self.now["n_columns"]
             self.offset[:] = self.fit - self.parameters.coefficients[:count] @ self.regression.columns[:count]
@@ -220,4 +215,4 @@ class DiffuseSampler(PartitionSampler):
         return {name: values for name, values in draws.items() if name not in ("floor", "residual")}
 
     def memory(self) -> dict[str, Any]:
-        return super().memory() | {"diffuse": self.ladder.now, "offset": self.offset, "veto": self.veto}
+        return super().memory() | {"diffuse": self.ladder.now, "offset": self.offset}

@@ -7,30 +7,46 @@ import numpy as np
 from ..kernels.foci import FOCI, GEOMETRY, Foci, sweep_foci
 from ..kernels.jit import record, scratch
 from ..kernels.regression import Regression
+from ..spaces.graph import group_means
 from .design import Design
-from .diffuse import Diffuse
+from .diffuse import Diffuse, DiffuseSampler
 from .partition import PartitionPrior
-from .slots import SlotSampler
 
 SLOTS = 12
 """The most foci that a map can have."""
+FULL_PACE = 225.0
+"""Steps shrink for a focus that would explain more than this many people's noise if it filled a patch."""
 
 
-class FociSampler(SlotSampler):
-    """`radius` is that of a typical focus."""
+def typical_radius(design: Design) -> float:
+    """The radius of a disc as large as one of the design's patches, and at least half an edge."""
+    labels, positions, graph = design.patch_labels, design.positions, design.graph
+    offsets = positions - group_means(labels, design.areas, positions, labels.max() + 1)[labels]
+    edges = np.linalg.norm(positions[graph.sources] - positions[graph.indices], axis=1)
+    disc = np.sqrt(2 * np.average(np.sum(offsets**2, axis=1), weights=design.areas))
+    return float(max(disc, np.median(edges) / 2 if len(edges) else 0)) or 1.0
+
+
+class FociSampler(DiffuseSampler):
+    """Starts with every slot empty. No unit ever has a region.
+
+    If it is `averaged` with the forest, its draws have the forest's entries too, as zeros.
+    """
 
     def __init__(
         self,
         prior: PartitionPrior,
         design: Design,
         diffuse: Diffuse,
-        averaged: bool,
         radius: float,
+        averaged: bool,
         rng: np.random.Generator,
     ) -> None:
         size, dimensions = design.positions.shape
-        super().__init__(prior, design, diffuse, averaged, SLOTS)
-        now = record(FOCI, dimensions=dimensions, typical_radius=radius, usual_variance=self.usual_variance)
+        super().__init__(prior, design, np.full(size, -1), diffuse, SLOTS)
+        self.no_forest = {"root_rate": 0.0, "live_share": 0.0, "n_trees": 0} if averaged else {}
+        now = record(FOCI, dimensions=dimensions, typical_radius=radius)
+        now.typical_variance = FULL_PACE * design.typical_variance / len(design.units)
         self.foci = Foci(
             indptr=np.array(design.graph.indptr),
             neighbours=np.array(design.graph.indices),
@@ -49,5 +65,9 @@ class FociSampler(SlotSampler):
     def move(self, regression: Regression, rng: np.random.Generator, settling: bool) -> None:
         sweep_foci(self.foci, regression, rng)
 
+    def draw(self) -> dict[str, Any]:
+        return super().draw() | self.no_forest
+
     def memory(self) -> dict[str, Any]:
-        return super().memory() | {"geometries": self.foci.geometries, "anchors": self.foci.anchors}
+        foci = {"geometries": self.foci.geometries, "anchors": self.foci.anchors}
+        return super().memory() | self.foci_state | foci

@@ -1,6 +1,6 @@
-"""The default prior: connected regions from a random spanning forest, foci or lobes, plus a diffuse part."""
+"""The default prior: connected regions from a random spanning forest, or foci, plus a diffuse part."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, ClassVar
 
@@ -13,12 +13,10 @@ from ..spaces import Graph
 from .base import Start
 from .design import Design
 from .diffuse import Diffuse, DiffuseSampler, factorise_screened
-from .foci import FociSampler
-from .lobes import LobeSampler, lobe_tables
+from .foci import FociSampler, typical_radius
 from .partition import PartitionPrior
-from .slots import typical_radius
 
-OUTLINES = ("ragged", "round", "smooth")
+OUTLINES = ("ragged", "round")
 INTERIOR_RATE = 0.1
 SUBTREE_LIMIT = 30
 UNITS_PER_SWEEP, USUAL_PEOPLE = 1200, 400
@@ -32,7 +30,7 @@ GRID_STEP = np.log(1.35)
 class Forest(PartitionPrior):
     """Regions are the trees of a random rooted spanning forest; each is null or has a t₃ coefficient.
 
-    By default the posterior is averaged with those of members whose effects have simpler outlines.
+    By default the posterior is averaged with that of a second member, in which effects are round.
 
     Parameters
     ----------
@@ -42,12 +40,9 @@ class Forest(PartitionPrior):
     smoothness : tuple of float
         The ladder of lengths for the diffuse part, as shares of the width of a sixteenth of the
         space. 0 makes it independent from unit to unit.
-    outlines : one or more of "ragged", "round" and "smooth"
-        The members whose posteriors are averaged, each weighted by how well it predicts: the forest's
-        regions, ellipsoids (foci) and broad lobes. Put the most flexible first, as the default does.
-    alike : bool
-        Whether effects tend to be of one magnitude, whatever their signs. A study with almost no noise
-        is fitted without this.
+    outlines : "ragged", "round" or both
+        The members whose posteriors are averaged, each weighted by how well it predicts. The first has the
+        forest's regions, and the second has foci, which are ellipsoids, in their place.
     """
 
     name: ClassVar[str] = "forest"
@@ -56,7 +51,6 @@ class Forest(PartitionPrior):
     regions: tuple[float, float] = (1.0, 25.0)
     smoothness: tuple[float, ...] = (0.0, 0.1, 0.25)
     outlines: tuple[str, ...] = OUTLINES
-    alike: bool = True  # type: ignore[misc]
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -68,13 +62,8 @@ class Forest(PartitionPrior):
         self.check_several("smoothness", lambda shares: 0 <= min(shares) <= max(shares) <= 10, "from 0 to 10")
         outlines = tuple(np.ravel(np.array(self.outlines, object)))
         if not (outlines and all(each in OUTLINES and outlines.count(each) == 1 for each in outlines)):
-            self._refuse("outlines", "one or more of 'ragged', 'round' and 'smooth'")
+            self._refuse("outlines", "'ragged', 'round' or both")
         object.__setattr__(self, "outlines", outlines)
-        if not isinstance(self.alike, bool | np.bool_):
-            self._refuse("alike", "True or False")
-
-    def vetoed(self) -> "Forest":
-        return replace(self, alike=False)
 
     def sweep_cap(self, design: Design) -> int:
         return round(self.max_sweeps * np.clip(USUAL_SIZE / design.units.size, 1, MOST_EXTENSION))
@@ -90,16 +79,12 @@ class Forest(PartitionPrior):
     def _starts(self, design: Design, outlines: tuple[str, ...]) -> list[Start]:
         trees = cache(partial(plant, design.graph, self.regions))
         diffuse = Diffuse(design, self.smoothness, trees if "ragged" in outlines else lambda: None)
-
-        def start(outline: str) -> Start:
-            if outline == "ragged":
-                return partial(ForestSampler, self, design, trees(), diffuse)
-            shared, radius = (self, design, diffuse, "ragged" in self.outlines), typical_radius(design)
-            if outline == "round":
-                return partial(FociSampler, *shared, radius)
-            return partial(LobeSampler, *shared, lobe_tables(design, radius))
-
-        return [start(outline) for outline in outlines]
+        return [
+            partial(ForestSampler, self, design, trees(), diffuse)
+            if outline == "ragged"
+            else partial(FociSampler, self, design, diffuse, typical_radius(design), len(self.outlines) > 1)
+            for outline in outlines
+        ]
 
 
 def log_determinant(graph: Graph, root_rate: float) -> float:

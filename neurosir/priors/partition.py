@@ -15,8 +15,6 @@ from .base import Arrays, Prior, Sampler
 from .design import Design
 
 SPARE_COLUMNS = 32
-ALIKE_SHARE = 0.95
-"""The probability that a coefficient keeps close to the common magnitude, if there is one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +32,6 @@ class PartitionPrior(Prior):
     typical_share: ClassVar[float] = 1.0
     typical_shape: ClassVar[float] = 1.0
     """By default b_η / (`typical_share` × that value) is beta-prime, with both shapes `typical_shape`."""
-    alike: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         self.check_several(
@@ -54,10 +51,9 @@ def allocate(images: np.ndarray, fixed: np.ndarray, labels: np.ndarray, room: in
         columns=columns,
         labels=labels,
         profiles=np.zeros((0, len(labels)), np.float32),
-        slot_columns=np.zeros(0, np.int32),
+        focus_columns=np.zeros(0, np.int32),
         sizes=np.zeros(room, np.int32),
         variances=np.ones(room),
-        signs=np.zeros(room),
         factor=np.zeros((room, room)),
         covariance=np.zeros((room, room)),
         mean=scratch(room),
@@ -70,18 +66,16 @@ def allocate(images: np.ndarray, fixed: np.ndarray, labels: np.ndarray, room: in
 class PartitionSampler(Sampler):
     """Alternates a move on the partition with draws of σ², the coefficients and their variances.
 
-    `regions` (U,) numbers the starting regions from 0, with −1 for null. Foci or lobes fill the `slots`.
+    `regions` (U,) numbers the starting regions from 0, with −1 for null. `slots` is the room for foci.
     """
 
     def __init__(self, prior: PartitionPrior, design: Design, regions: np.ndarray, slots: int = 0) -> None:
         self.design = design
-        self.slot_state = {
+        self.foci_state = {
             "profiles": np.zeros((slots, len(regions)), np.float32),
-            "slot_columns": np.full(slots, -1, np.int32),
+            "focus_columns": np.full(slots, -1, np.int32),
         }
-        n_people, self.n_covariates = design.fixed.shape
-        self.alike_share = ALIKE_SHARE if prior.alike else 0.0
-        self.n_fixed = self.n_covariates + (self.alike_share > 0)
+        n_people, self.n_fixed = design.fixed.shape
         self.degrees_of_freedom = max(n_people - np.count_nonzero(~design.shrunken), 1)
         self.equal_weights = np.ones(n_people)
         self.labels = np.where(regions < 0, -1, regions + self.n_fixed).astype(np.int32)
@@ -92,18 +86,16 @@ class PartitionSampler(Sampler):
             SHRINKAGE, shape=shape, rate=rate, typical=0 if prior.shrinkage_prior else typical
         )
         self.now = record(SCALARS, n_fixed=self.n_fixed, n_columns=count, n_people=n_people, sigma=1)
-        self.now.shrinkage, self.now.alike = shape / rate, self.alike_share
+        self.now.shrinkage = shape / rate
         variances = np.full(count + 2 * SPARE_COLUMNS, shape / rate / LOCAL_SHAPE)
-        variances[: self.n_covariates] = np.where(design.shrunken, SITE_SCALE**2, design.fixed_variances)
-        self.signs = np.zeros(0)
+        variances[: self.n_fixed] = np.where(design.shrunken, SITE_SCALE**2, design.fixed_variances)
         self.furnish(variances)
 
     def furnish(self, variances: np.ndarray) -> None:
         """Allocate room for as many columns as there are prior variances."""
         design, room = self.design, len(variances)
-        self.signs = np.pad(self.signs, (0, room - len(self.signs)))
         regression = allocate(design.images, design.fixed.T, self.labels, room, self.now)
-        self.regression = regression._replace(variances=variances, signs=self.signs, **self.slot_state)
+        self.regression = regression._replace(variances=variances, **self.foci_state)
         residual = np.zeros(len(design.fixed), np.float32)
         self.parameters = Parameters(np.zeros(room), residual, design.shrunken, self.shrinkage)
 
@@ -137,7 +129,7 @@ class PartitionSampler(Sampler):
         paint(self.regression, coefficients, effects, labels)
         return {
             "coef": effects,
-            "fixed": coefficients[: self.n_covariates].copy(),
+            "fixed": coefficients[: self.n_fixed].copy(),
             "labels": labels,
             "n_regions": self.now["n_columns"] - self.n_fixed,
             "shrinkage": self.now["shrinkage"],
@@ -147,7 +139,6 @@ class PartitionSampler(Sampler):
         return {
             "labels": self.labels,
             "variances": self.regression.variances,
-            "signs": self.signs,
             "regression": self.now,
             "shrinkage": self.shrinkage,
         }

@@ -59,7 +59,6 @@ FAMILIES: dict[str, tuple[str, list[str]]] = {
         ["Polson et al., 2013"],
     ),
 }
-SHAPES = {"round": "ellipsoidal foci of sharp or fading edge", "smooth": "broad lobes of smooth outline"}
 CRITERIA = {"waic": "WAIC", "loo": "PSIS-LOO", "kfold": "K-fold cross-validation"}
 
 
@@ -112,9 +111,7 @@ def _prior(subject: Subject, cite: Citations) -> str:
     stored, search = subject.model.provenance_["prior"], subject.model.search_
     description, groups = PRIORS.get(stored["name"], (f"the {stored['name']} prior", []))
     text = f"The effect map had {description.format(*(cite(*group) for group in groups))}."
-    if stored["settings"].get("alike"):
-        text += " The coefficients were drawn towards one common magnitude, whatever their signs."
-    text += _members(subject, cite)
+    text += _foci(subject, cite)
     settings = [
         f"{name} = {_setting(value)}" for name, value in stored["settings"].items() if value is not None
     ]
@@ -128,20 +125,19 @@ def _prior(subject: Subject, cite: Citations) -> str:
     return text
 
 
-def _members(subject: Subject, cite: Citations) -> str:
-    """The forest prior's other members, and their shares of the draws."""
+def _foci(subject: Subject, cite: Citations) -> str:
+    """The forest prior's second member, and its share of the draws."""
     outlines = list(subject.model.provenance_["prior"]["settings"].get("outlines", []))
-    if len(outlines) < 2:
-        return "".join(f" Here the regions were replaced by {SHAPES[o]}." for o in outlines if o in SHAPES)
-    members = subject.model.posterior_.draws["member"]
-    shares = [
-        f"{(members == k).mean():.0%} to the model with {SHAPES.get(outline, 'those regions')}"
-        for k, outline in enumerate(outlines)
-    ]
+    if "round" not in outlines:
+        return ""
+    foci = "the regions were replaced by a sum of ellipsoidal foci with sharp or fading edges"
+    if len(outlines) == 1:
+        return f" Here {foci}."
+    share = (subject.model.posterior_.draws["member"] == outlines.index("round")).mean()
     return (
-        f" The posteriors of {len(outlines)} models of the effects' outlines were averaged. Of the draws, "
-        f"weights based on pseudo-BMA{cite('Yao et al., 2018')} and WAIC{cite('Watanabe, 2010')} gave "
-        f"{joined(shares)}."
+        f" Its posterior was averaged with that of a model in which {foci}. Pseudo-BMA weights"
+        f"{cite('Yao et al., 2018')} from WAIC{cite('Watanabe, 2010')} gave that model "
+        f"{share:.0%} of the draws."
     )
 
 

@@ -6,25 +6,16 @@ from scipy.special import softmax
 from ..priors.base import Arrays
 from .criteria import waic
 
-HEAD_START = 1.0
-"""Added to the elpd of all members but the first, which is the most flexible; WAIC leans towards that."""
-RESERVE, REACH = 0.2, 10.0
-"""The first member is set aside this share, since the others are too sure of their edges. It falls by a
-factor of e for each REACH by which the member's elpd lags."""
-
 
 def member_weights(pilots: np.ndarray) -> np.ndarray:
-    """Weights that follow exp(elpd) by WAIC, from log likelihoods (chains, T, members, n).
+    """Weights in proportion to exp(elpd) by WAIC, from log likelihoods (chains, T, members, n).
 
     Of three or more chains, each member's worst is left out, since it may not have settled yet.
     """
     order = np.argsort(pilots.sum(axis=(1, 3)), axis=0)[int(len(pilots) > 2) :]
     pooled = np.concatenate(np.take_along_axis(pilots, order[:, None, :, None], axis=0))
     elpd = waic(pooled).sum(axis=1)
-    elpd[~np.isfinite(elpd)] = np.finfo(elpd.dtype).min
-    first = np.arange(len(elpd)) == 0
-    reserve = RESERVE * np.exp((elpd[0] - elpd.max()) / REACH)
-    return reserve * first + (1 - reserve) * softmax(elpd + HEAD_START * ~first)
+    return softmax(np.where(np.isfinite(elpd), elpd, np.finfo(float).min))
 
 
 def weighed(states: list[Arrays]) -> list[Arrays]:

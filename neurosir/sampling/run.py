@@ -54,16 +54,8 @@ class Run:
             draws[name] = np.concatenate([draws[name], new], axis=1) if name in draws else new
         return replace(self, states=[state for state, _ in results], sweeps=sweeps, draws=draws)
 
-    @property
-    def vetoed(self) -> bool:
-        """Whether any sampler has a veto; see `Sampler.memory`."""
-        return any(x for state in self.states for name, x in state.items() if name.endswith(".veto"))
-
     def review(self, model: Model, n_jobs: int | None) -> None:
-        """Do what is due now: share a veto, weigh the members, drop old draws, check convergence."""
-        if self.sweeps == model.warmup and self.vetoed:
-            vetoes = {name: np.array(True) for name in self.states[0] if name.endswith(".veto")}
-            self.states = [state | vetoes for state in self.states]
+        """Do what is due at this sweep: weigh the members, drop overturned draws, and check convergence."""
         if any(trial.stop == self.sweeps for trial in model.trials(self.states[0])):
             before, self.states = self.states[0].get("weights", [1])[0], weighed(self.states)
             if self.states[0]["weights"][0] - before > OVERTURN:
@@ -114,8 +106,8 @@ def run_chains(
     """
     try:
         while run.sweeps < (stop := min(run.next_check, model.cap)):
-            meetings = [stop, model.warmup, *(trial.stop for trial in model.trials(run.states[0]))]
-            strides = _strides(run.sweeps, min(sweep for sweep in meetings if sweep > run.sweeps), stride)
+            weighings = [trial.stop for trial in model.trials(run.states[0]) if trial.stop > run.sweeps]
+            strides = _strides(run.sweeps, min([stop, *weighings]), stride)
             step = partial(advance, model, thin=run.thin)
             with closing(advance_chains(step, run.states, strides, n_jobs)) as rounds:
                 for sweeps, results in rounds:

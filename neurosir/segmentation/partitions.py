@@ -42,9 +42,7 @@ def prepare_partitions(prior: Prior, wishart: Wishart, features: np.ndarray, gra
     rows = np.vstack([features[:, 0], np.full(graph.size, 3.0)]) * graph.areas / graph.areas.mean()
     design = Design(rows, np.ones((2, 1)), np.ones(1), np.zeros(1, bool), np.array([1.0, 0.0]), graph)
     start = (
-        replace(prior, smoothness=(0.0,), outlines=("ragged",), alike=False)
-        if isinstance(prior, Forest)
-        else prior
+        replace(prior, smoothness=(0.0,), outlines=("ragged",)) if isinstance(prior, Forest) else prior
     ).prepare(design)
     count = int(start(np.random.default_rng(0)).memory()["labels"].max())
     classes = None if isinstance(prior, Forest) else kmeans(features, min(STARTING_CLASSES, count))

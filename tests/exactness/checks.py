@@ -46,7 +46,6 @@ def _joint_features(draws, y, design, names):
     fit = draws["coef"] @ design.units.T
     predictor, outcome = np.tanh(fit + draws["fixed"] @ design.fixed.T), np.tanh(y / 2)
     products = [np.tanh(fit) * outcome, predictor * outcome, predictor**2, outcome]
-    products.append(np.tanh(np.diff(np.log(np.abs(draws["coef"]) + 0.1)) ** 2))  # how alike the sizes are
     partition = [partition_features(draws["labels"])] if "labels" in names else []
     return np.column_stack(
         [*values, *(v**2 for v in values), *(p.mean(axis=1) for p in products), *partition]

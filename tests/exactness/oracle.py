@@ -118,22 +118,9 @@ def family_draws(family, count, rng):
     return {"cutpoints": np.sort(np.abs(rng.normal(0, family.cutpoint_scale, (count, family.n_levels - 2))))}
 
 
-def unrelated(uniform):
-    """(T, K, K) roots of the covariance of K coefficients with t₃ priors at b_η = 1, from (T, K) uniforms."""
-    return np.eye(uniform.shape[1]) / np.sqrt(stats.gamma.ppf(uniform, 1.5))[:, None]
-
-
-def alike(uniform):
-    """The same with a last column for a common magnitude, as docs/model.md has it, from (T, 2K + 1)."""
-    own, picks = np.hsplit(uniform[:, 1:], 2)
-    signs = np.where(picks < 0.95, np.sign(picks - 0.95 / 2), 0)
-    roots = unrelated(own) * np.where(signs, 0.07**0.5, 1)[:, None]
-    return np.concatenate([roots, signs[..., None] * unrelated(uniform[:, :1])], axis=2)
-
-
 def scale_draws(design, family, shrinkage_prior, lengths, count, seed=0):
-    """Quasi-random prior draws of b_η, the regions' covariance, τ and the rung. `lengths` mark the forest."""
-    uniform = stats.qmc.Sobol(16 if lengths else 9, rng=seed).random(count)
+    """Quasi-random prior draws of b_η, each region's η, τ and the rung."""
+    uniform = stats.qmc.Sobol(9, rng=seed).random(count)
     if shrinkage_prior:
         shrinkage = stats.gamma.ppf(uniform[:, 0], shrinkage_prior[0]) / shrinkage_prior[1]
     else:
@@ -145,7 +132,7 @@ def scale_draws(design, family, shrinkage_prior, lengths, count, seed=0):
     roots = field_roots(design, lengths) if lengths else np.zeros((1, 6, 6))
     return {
         "shrinkage": shrinkage,
-        "loadings": np.sqrt(shrinkage)[:, None, None] * (alike if lengths else unrelated)(uniform[:, 3:]),
+        "variances": shrinkage[:, None] / stats.gamma.ppf(uniform[:, 3:], 1.5),
         "diffuse_scale": np.sqrt(variance),
         "root": roots[(uniform[:, 2] * len(roots)).astype(int)],
     }
@@ -157,10 +144,9 @@ def parameter_draws(design, family, scales, rng):
     draws = scales | family_draws(family, count, rng)
     sigma = draws.get("sigma", np.ones(count))[:, None]
     field = np.einsum("tjk,tk->tj", scales["root"], rng.standard_normal((count, 6)))
-    white = rng.standard_normal((count, scales["loadings"].shape[2]))
     return draws | {
         "fixed": sigma * rng.normal(0, np.sqrt(design.fixed_variances), (count, 2)),
-        "regions": np.pad(sigma * np.einsum("tjk,tk->tj", scales["loadings"], white), [(0, 0), (0, 1)]),
+        "regions": np.pad(sigma * rng.normal(0, np.sqrt(scales["variances"])), [(0, 0), (0, 1)]),
         "field": sigma * scales["diffuse_scale"][:, None] * field,
     }
 
@@ -172,8 +158,8 @@ def _gaussian_evidence(design, family, scales):
     rest = np.eye(n) + (design.fixed * design.fixed_variances) @ design.fixed.T + loadings @ loadings.mT
 
     def evidence(partition):
-        columns = design.units @ (np.array(partition)[:, None] == np.arange(6)) @ scales["loadings"]
-        covariance = rest + columns @ columns.mT
+        columns = design.units @ (np.array(partition)[:, None] == np.arange(6))
+        covariance = rest + (columns * scales["variances"][:, None]) @ columns.T
         misfit = np.linalg.solve(covariance, design.outcome) @ design.outcome
         density = (family.noise_rate + misfit / 2) ** -(family.noise_shape + n / 2)
         return np.mean(density / np.sqrt(np.linalg.det(covariance)))
@@ -206,7 +192,7 @@ def joint_draws(partitions, design, family, shrinkage_prior, lengths=(), count=2
     draws = parameter_draws(design, family, scale_draws(design, family, shrinkage_prior, lengths, count), rng)
     labels = rng.choice(list(partitions), count, p=list(partitions.values()))
     coef = np.take_along_axis(draws["regions"], labels, axis=1) + draws["field"]
-    hidden = {"regions", "field", "root", "loadings"} | (set() if lengths else {"diffuse_scale"})
+    hidden = {"regions", "field", "root", "variances"} | (set() if lengths else {"diffuse_scale"})
     return {name: values for name, values in draws.items() if name not in hidden} | {
         "coef": coef,
         "labels": labels,

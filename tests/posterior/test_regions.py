@@ -74,5 +74,4 @@ def test_a_fit_finds_the_true_row(study, models):
     model = ns.SIRRegressor(study.space, random_state=0, verbose=0)
     model.fit(study.X, study.outcomes["score"], study.covariates)
     assert model.region_map().reshape(5, 6)[0].tolist() == [1] * 6
-    stages = ns.SIRClassifier(study.space, levels=models["stage"].levels, random_state=0, verbose=0)
-    assert stages.fit(study.X, study.outcomes["stage"], study.covariates).regions()["sign"].tolist() == [1]
+    assert models["stage"].regions()["sign"].tolist() == [1]

@@ -206,4 +206,4 @@ def test_version_1_files_open_forever(name, tmp_path):
     assert model.metadata_ == {"data": "simulated"}
     assert set(model.effects_by("label")["label"]) == {"head", "tail"}
     assert clone(model).prior.name == "forest"
-    assert (model.prior_.outlines, model.prior_.alike) == (("ragged",), False)
+    assert model.prior_.outlines == ("ragged",)

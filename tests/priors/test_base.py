@@ -28,7 +28,6 @@ def test_a_bad_prior_on_the_scale_is_refused(name, value):
         (Forest, "outlines", "square"),
         (Forest, "outlines", ("round", "round")),
         (Forest, "outlines", None),
-        (Forest, "alike", "no"),
         (Forest, "outlines", ()),
         (PottsDP, "bond_decay", None),
     ],

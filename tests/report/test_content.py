@@ -94,10 +94,7 @@ def test_the_methods_have_the_real_settings_and_cite_what_they_list(study):
     assert f"numpy {np.__version__}" in page
     assert "Wilson DB (1996)" in page
     assert "Achanta" not in page
-    assert "one common magnitude" in page
-    for member, effects in enumerate(["those regions", "ellipsoidal foci", "broad lobes"]):
-        share = np.mean(model.posterior_.draws["member"] == member)
-        assert f"{share:.0%} to the model with {effects}" in page
+    assert f"gave that model {model.posterior_.draws['member'].mean():.0%} of the draws" in page
 
 
 def test_every_prior_and_family_is_described():

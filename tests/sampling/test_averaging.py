@@ -33,25 +33,19 @@ def pilots(means, n_chains=4):
 
 
 def test_weights_follow_the_predictive_density():
-    weights = member_weights(pilots([-2000, -1000, -1000 + np.log(3)]))
-    np.testing.assert_allclose(weights, [0, 0.25, 0.75], atol=1e-12)
-
-
-def test_simpler_members_have_a_head_start_and_the_first_a_reserve():
-    np.testing.assert_allclose(member_weights(pilots([0, -1])), [0.6, 0.4])
-    np.testing.assert_allclose(member_weights(pilots([-20, 0]))[0], 0.2 / np.e**2)
+    np.testing.assert_allclose(member_weights(pilots([-1000, -1000 + np.log(3)])), [0.25, 0.75])
 
 
 def test_a_member_pays_for_the_spread_of_its_fit():
-    given = pilots([0, -1])
+    given = pilots([0, 0])
     given[:, :2, 1] += np.array([[2.0], [-2.0]])
-    assert member_weights(given)[0] > 0.76
+    assert member_weights(given)[0] > 0.7
 
 
 def test_one_chain_that_has_not_settled_costs_its_member_nothing():
-    given = pilots([0, -1])
+    given = pilots([0, 0])
     given[2, :, 0] = -50
-    np.testing.assert_allclose(member_weights(given), [0.6, 0.4])
+    np.testing.assert_allclose(member_weights(given), 0.5)
 
 
 def test_a_member_that_cannot_be_scored_gets_no_weight():
@@ -61,19 +55,11 @@ def test_a_member_that_cannot_be_scored_gets_no_weight():
 
 def test_a_round_effect_is_mapped_by_foci_and_with_less_error():
     both, ragged = fit(1.0 * DISC), fit(1.0 * DISC, ns.priors.Forest(outlines="ragged"))
-    assert np.mean(both.posterior_.draws["member"] == 1) > 0.8
+    assert both.posterior_.draws["member"].mean() > 0.8
     assert metrics.relative_map_error(1.0 * DISC, both.coef_) < 0.6 * metrics.relative_map_error(
         1.0 * DISC, ragged.coef_
     )
     assert np.mean((both.partition_ > 0) == DISC) > 0.97
-
-
-def test_a_broad_effect_is_mapped_by_a_lobe_and_with_less_error():
-    coef = 1.0 * (COLUMNS + 3 * np.sin(ROWS / 4) < 0)
-    every, ragged = fit(coef), fit(coef, ns.priors.Forest(outlines="ragged"))
-    assert np.mean(every.posterior_.draws["member"] == 2) > 0.7
-    errors = [metrics.relative_map_error(coef, model.coef_) for model in (every, ragged)]
-    assert errors[0] < 0.8 * errors[1]
 
 
 def test_an_angular_effect_is_left_to_the_forest():
@@ -82,7 +68,7 @@ def test_an_angular_effect_is_left_to_the_forest():
 
 def test_a_classifiers_draws_are_rescaled_when_the_first_member_never_sweeps(monkeypatch):
     design = tiny_design("probit")
-    first, second, _ = ns.priors.Forest().members(design)
+    first, second = ns.priors.Forest().members(design)
     model = Model(first, Probit(), design.outcome, 4, others=(second,))
     warm = advance(model, seed_state(np.random.SeedSequence(0)), range(4), 1)[0]
     stack, flags = Replica.stack, []
@@ -113,7 +99,7 @@ def test_rounding_gives_a_flat_space_no_third_dimension():
 def test_the_shortest_and_tempered_runs_are_averaged_too(options):
     model = fit(1.0 * DISC, **options)
     assert np.isfinite(model.coef_).all()
-    assert set(model.posterior_.draws["member"].ravel()) <= {0, 1, 2}
+    assert set(model.posterior_.draws["member"].ravel()) <= {0, 1}
 
 
 @pytest.mark.parametrize(("n", "heat"), [(6, 1.0), (11, 1.0), (11, 0.3)])
@@ -136,7 +122,7 @@ def test_a_cavity_is_the_prediction_from_the_others(n, heat):
 )
 def test_a_long_run_follows_its_later_weights(monkeypatch, cap, first, change):
     design, verdicts = tiny_design("gaussian"), iter(np.eye(2)[::-1])
-    ragged, foci, _ = ns.priors.Forest().members(design)
+    ragged, foci = ns.priors.Forest().members(design)
     model = Model(ragged, FAMILIES["gaussian"], design.outcome, 5, others=(foci,), cap=cap)
     monkeypatch.setattr(averaging, "member_weights", lambda pilots: next(verdicts))
     run = run_chains(model, Run.begin(model, np.random.SeedSequence(0), 2), stride=7)
@@ -145,29 +131,6 @@ def test_a_long_run_follows_its_later_weights(monkeypatch, cap, first, change):
 
 
 def test_only_the_first_member_gains_from_a_later_trial():
-    for means, expected in [([0, 50], [0.6, 0.4]), ([np.log(3), -1], [0.8, 0.2])]:
+    for means, expected in [([0, 50], [0.6, 0.4]), ([np.log(4), 0], [0.8, 0.2])]:
         states = [{"pilot": pilot, "weights": np.array([0.6, 0.4])} for pilot in pilots(means)]
         np.testing.assert_allclose(averaging.weighed(states)[0]["weights"], expected)
-
-
-@pytest.mark.filterwarnings("ignore:.*converge")
-@pytest.mark.parametrize(("noise", "alike"), [(0.02, False), (0.5, True)])
-def test_only_a_noiseless_study_gives_up_the_common_magnitude(noise, alike):
-    rng = np.random.default_rng(0)
-    X = rng.standard_normal((200, 16))
-    model = ns.SIRRegressor(ns.Grid((4, 4)), max_sweeps=120, random_state=0, verbose=0)
-    assert model.fit(X, X[:, 2] + rng.normal(0, noise, 200)).prior_.alike == alike
-
-
-@pytest.mark.parametrize("replicas", [1, 3])
-def test_one_samplers_veto_holds_for_all(replicas):
-    design = tiny_design("gaussian")
-    model = Model(
-        ns.priors.Forest().prepare(design), FAMILIES["gaussian"], design.outcome, 10, replicas, cap=12
-    )
-    run = Run.begin(model, np.random.SeedSequence(0), 3)
-    run = run.extended([advance(model, state, range(8), 1) for state in run.states], 8)
-    assert not run.vetoed
-    run.states[1]["0.veto"] = np.array(True)
-    for state in run_chains(model, run, stride=4).states:
-        assert not any(state[f"{k}.regression"]["alike"] for k in range(replicas))
