@@ -19,7 +19,7 @@ from .. import formats
 from ..cohort import Cohort, CovariateEncoder
 from ..comparison import compare
 from ..errors import InputError
-from ..posterior.association import association_map
+from ..posterior.association import Association
 from ..report import people
 from ..report.facts import Facts
 from ..report.findings import finding
@@ -48,8 +48,7 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
     files.check_folder(running.out, running.overwrite)
     with workers(running, say) as n_jobs, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # said once, at the end
-        reading = partial(parallel_config, "threading", n_jobs=1 if running.scheduler else n_jobs)
-        with reading():
+        with parallel_config("threading", n_jobs=1 if running.scheduler else n_jobs):
             cohort = read_study(job)
         style = styled_by(job.look, cohort.space, Style())
         describe(cohort, say)
@@ -61,23 +60,21 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         model, y, choice = choose(cohort, job.model, **settings)
         say(choice)
         # The association and the folds come first, so that they refuse bad input before any sampling.
-        with reading():
-            association = _association(model, cohort, y)
+        association = _association(model, cohort, y)
         steps: dict[str, Callable[[], Any]] = {}
         if job.folds:
             steps[VALIDATION] = _plan(model, cohort, y, job.folds).run
         steps |= {prior: partial(_other_fit, model, cohort, y, prior) for prior in other_priors(job.model)}
-        model.fit(cohort, y)
+        deviations = model._fit(cohort, y, onlooker=association.add).deviations
         others, status = ({}, INTERRUPTED) if model.interrupted_ else _further(steps)
         validation = others.pop(VALIDATION, None)
     with (
         finishing(status == INTERRUPTED) as pressed,
         formats.atomic_directory(running.out, overwrite=running.overwrite) as folder,
-        reading(),
     ):
-        facts = replace(Facts.gather(model, cohort, y, association=association), truth=truth)
+        facts = Facts.gather(model, cohort, y, association=association.statistics(), deviations=deviations)
         named = people.named(people.left_out(cohort), cohort.outliers) if job.look.list_ids else None
-        subject = Subject(model, facts, style, validation, named, others)
+        subject = Subject(model, replace(facts, truth=truth), style, validation, named, others)
         _write_results(folder, subject, cohort, job)
     _conclude(subject, running.out, say)
     if pressed.is_set() or status:
@@ -90,10 +87,10 @@ def _checkpoint(out: Path) -> Path | None:
     return folder.parent / f"{folder.name}.checkpoint" if os.access(folder.parent, os.W_OK) else None
 
 
-def _association(model: Any, cohort: Cohort, y: pd.Series) -> np.ndarray:
+def _association(model: Any, cohort: Cohort, y: pd.Series) -> Association:
     encoder = CovariateEncoder.fit(cohort.covariates, len(cohort), site=cohort.site)
     coded = y.map(model.levels.index) if is_classifier(model) else y
-    return association_map(cohort.images, coded, encoder.transform(cohort.covariates, len(cohort)))
+    return Association(cohort.images, coded, encoder.transform(cohort.covariates, len(cohort)))
 
 
 def _plan(model: Any, cohort: Cohort, y: pd.Series, folds: Folds) -> Plan:

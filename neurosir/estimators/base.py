@@ -2,6 +2,8 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -67,12 +69,24 @@ class SIREstimator(SIRResults, ABC):
         site : str, optional
             The covariate whose effects are shrunken together, such as a scanning site.
         """
+        self._fit(X, y, covariates, site)
+        return self
+
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        covariates: Any = None,
+        site: str | None = None,
+        onlooker: Callable[[np.ndarray], None] | None = None,
+    ) -> Reduction:
+        """Fit, and return the reduced study, which the model does not keep. See `Study` for `onlooker`."""
         self.__dict__.pop("posterior_", None)  # a refit that fails must not leave the old maps behind
         prior, options = as_prior(self.prior), self._options()
         study, encoder = self._study(X, y, covariates, site)
         # One BLAS thread: the chains are the parallel work, and a seed gives one result on any core count.
         with threadpool_limits(1):
-            reduction, choice = self._choose(prior, study, options)
+            reduction, choice = self._choose(prior, replace(study, onlooker=onlooker), options)
             run = sample(choice.prior, study.family, reduction.design, options)
             self.posterior_ = Posterior.from_run(run, study, reduction, encoder)
         if isinstance(name := getattr(outcome_of(X, y), "name", None), str):
@@ -80,8 +94,8 @@ class SIREstimator(SIRResults, ABC):
         self.prior_, self.search_ = choice.prior, choice.table
         self.seed_, self.interrupted_ = options.seed, run.interrupted
         if not self.converged_:
-            warnings.warn(self.convergence_message(), ConvergenceWarning, stacklevel=2)
-        return self
+            warnings.warn(self.convergence_message(), ConvergenceWarning, stacklevel=3)
+        return reduction
 
     def _study(self, X: Any, y: Any, covariates: Any, site: str | None) -> tuple[Study, CovariateEncoder]:
         images, space, covariates, site = training_inputs(X, self.space, covariates, site)

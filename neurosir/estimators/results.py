@@ -204,9 +204,14 @@ class SIRResults(BaseEstimator):
         return self._replicate(*self._known_people(X, y, covariates), random_state)[0]
 
     def _replicate(
-        self, images: Images, covariates: Any, outcome: np.ndarray, random_state: Any = None
+        self,
+        images: Images,
+        covariates: Any,
+        outcome: np.ndarray,
+        random_state: Any = None,
+        deviations: np.ndarray | None = None,
     ) -> tuple[pd.DataFrame, np.ndarray]:
-        blocks, rng = self._fitted.predictors(images, covariates), self._generator(random_state)
+        blocks, rng = self._fitted.predictors(images, covariates, deviations), self._generator(random_state)
         return predictive.predictive_check(self._fitted, blocks, outcome, self._levels.tolist(), rng)
 
     def to_datatree(

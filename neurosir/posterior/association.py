@@ -25,6 +25,41 @@ def _basis(y: np.ndarray, covariates: np.ndarray) -> np.ndarray:
     return np.column_stack([basis, rest / np.linalg.norm(rest)])
 
 
+class Association:
+    """The sums behind `association_map`, for images that are added batch by batch, in order."""
+
+    def __init__(self, images: Images, y: ArrayLike, covariates: ArrayLike | None = None) -> None:
+        count, outcome = len(images), np.asarray(y, dtype=float)
+        design = np.empty((count, 0)) if covariates is None else np.column_stack([covariates]).astype(float)
+        if outcome.shape != (count,) or len(design) != count:
+            raise InputError(
+                f"There are {count} images, but the outcome has shape {outcome.shape} and the covariates "
+                f"{design.shape}."
+            )
+        if not (np.isfinite(outcome).all() and np.isfinite(design).all()):
+            raise InputError("The outcome and covariates of an association map must be finite.")
+        self._basis, self._included, self._seen = _basis(outcome, design), images.included, 0
+        self._origin, self._squares = np.zeros((2, self._included.sum()))
+        self._products = np.zeros((self._basis.shape[1], len(self._squares)))
+
+    def add(self, batch: np.ndarray) -> None:
+        block = batch.compress(self._included, axis=1).astype(float, copy=False)
+        if not self._seen:
+            self._origin[:] = block[0]  # keeps a large mean from costing precision
+        block -= self._origin
+        self._products += self._basis[self._seen : self._seen + len(block)].T @ block
+        self._squares += np.einsum("ij,ij->j", block, block)
+        self._seen += len(block)
+
+    def statistics(self) -> np.ndarray:
+        adjusted, products = self._squares - np.sum(self._products[:-1] ** 2, axis=0), self._products[-1]
+        adjusted[~(adjusted > 1e-12 * self._squares)] = np.nan
+        residual = np.maximum(adjusted - products**2, 1e-15 * adjusted)
+        statistics = np.full(len(self._included), np.nan)
+        statistics[self._included] = products / np.sqrt(residual / (self._seen - self._basis.shape[1]))
+        return statistics
+
+
 def association_map(images: Images, y: ArrayLike, covariates: ArrayLike | None = None) -> np.ndarray:
     """The t statistic of the outcome, in a regression of each element on the outcome and covariates.
 
@@ -43,29 +78,7 @@ def association_map(images: Images, y: ArrayLike, covariates: ArrayLike | None =
     (p,) array
         NaN where an element is left out, has no data, or does not vary beyond the covariates.
     """
-    n_people, size = images.shape
-    outcome = np.asarray(y, dtype=float)
-    design = np.empty((n_people, 0)) if covariates is None else np.column_stack([covariates]).astype(float)
-    if outcome.shape != (n_people,) or len(design) != n_people:
-        raise InputError(
-            f"There are {n_people} images, but the outcome has shape {outcome.shape} and the covariates "
-            f"{design.shape}."
-        )
-    if not (np.isfinite(outcome).all() and np.isfinite(design).all()):
-        raise InputError("The outcome and covariates of an association map must be finite.")
-    basis, included = _basis(outcome, design), images.included
-    products, squares = np.zeros((basis.shape[1], included.sum())), np.zeros(included.sum())
-    start, origin = 0, None
+    association = Association(images, y, covariates)
     for batch in images.batches():
-        block = batch[:, included].astype(float, copy=False)
-        origin = block[0].copy() if origin is None else origin  # keeps a large mean from costing precision
-        block -= origin
-        products += basis[start : start + len(block)].T @ block
-        squares += np.einsum("ij,ij->j", block, block)
-        start += len(block)
-    adjusted = squares - np.sum(products[:-1] ** 2, axis=0)
-    adjusted[~(adjusted > 1e-12 * squares)] = np.nan
-    residual = np.maximum(adjusted - products[-1] ** 2, 1e-15 * adjusted)
-    statistics = np.full(size, np.nan)
-    statistics[included] = products[-1] / np.sqrt(residual / (n_people - basis.shape[1]))
-    return statistics
+        association.add(batch)
+    return association.statistics()

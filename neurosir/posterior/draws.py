@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from numbers import Real
 from typing import Any
 
@@ -173,21 +174,29 @@ class Posterior:
         checks = {"pip": inclusion(draws), "rhat": found.covariate_rhat[1:], "ess": found.covariate_ess[1:]}
         return pd.DataFrame({"name": self.encoder.names, "reference": references} | columns | checks)
 
-    def predictors(self, images: Images, covariates: object) -> Iterator[np.ndarray]:
-        """(T, people) draws of the linear predictor, for one block of people after another."""
+    def _deviations(self, images: Images) -> Iterator[np.ndarray]:
+        """Each person's (U,) sums over the units, less the training means."""
+        for batch in images.batches(self.superpixels.labels >= 0):
+            yield from (sums - self.unit_means for sums in self.superpixels.reduce(batch))
+
+    def predictors(
+        self, images: Images, covariates: object, deviations: np.ndarray | None = None
+    ) -> Iterator[np.ndarray]:
+        """(T, people) draws of the linear predictor, for one block of people after another.
+
+        The images are not read if their `deviations` (n, U) are known from the fit.
+        """
         coded = self.encoder.transform(covariates, len(images))
         for name, column in zip(self.encoder.names, np.abs(coded).T, strict=True):
             _point_out(images, column, name, "Is it in the same units?")
         coded, distances = coded * self.encoder.scales, np.zeros(len(images))
         baseline, effect = self.pooled["baseline"][:, None], self.pooled["effect"].astype(float)
-        start = 0
-        for batch in images.batches(self.superpixels.labels >= 0):
-            for first in range(0, len(batch), PEOPLE_AT_ONCE):
-                units = self.superpixels.reduce(batch[first : first + PEOPLE_AT_ONCE]) - self.unit_means
-                rows = slice(start, start := start + len(units))
-                if self.unit_spreads is not None:
-                    distances[rows] = np.linalg.norm(units / self.unit_spreads, axis=1)
-                yield baseline + effect @ units.T + self.pooled["covariates"] @ coded[rows].T
+        start, people = 0, self._deviations(images) if deviations is None else iter(deviations)
+        while len(units := np.array(list(islice(people, PEOPLE_AT_ONCE)))):
+            rows = slice(start, start := start + len(units))
+            if self.unit_spreads is not None:
+                distances[rows] = np.linalg.norm(units / self.unit_spreads, axis=1)
+            yield baseline + effect @ units.T + self.pooled["covariates"] @ coded[rows].T
         _point_out(images, distances, "The image", "Is it the same measure, in the same units?")
 
     def expected(self, images: Images, covariates: object) -> np.ndarray:

@@ -51,9 +51,18 @@ class Facts:
 
     @classmethod
     def gather(
-        cls, model: Any, X: Any, y: Any = None, covariates: Any = None, association: Any = None
+        cls,
+        model: Any,
+        X: Any,
+        y: Any = None,
+        covariates: Any = None,
+        association: np.ndarray | None = None,
+        deviations: np.ndarray | None = None,
     ) -> "Facts":
-        """The facts of the study that `model` was fitted to. A known `association` spares a pass."""
+        """The facts of the study that `model` was fitted to.
+
+        A known `association` map spares a pass over the images, and so do the fit's `deviations`.
+        """
         cohort = X if isinstance(X, Cohort) else None
         y = outcome_of(X, y)
         images, own, observed = model._known_people(X, y, covariates)
@@ -65,7 +74,7 @@ class Facts:
         name = getattr(y, "name", None)
         levels = [cell_text(level) for level in getattr(model, "levels_", [])]
         outcome = pd.Series(np.array(levels)[observed] if levels else observed, name=name or "outcome")
-        check, replicates = model._replicate(images, own, observed)
+        check, replicates = model._replicate(images, own, observed, deviations=deviations)
         if association is None:
             association = model.association_map(X, y, covariates)
         return cls(

@@ -1,6 +1,6 @@
 """From a study's images, covariates and outcome to the standardised arrays that a prior is fitted to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +26,11 @@ class Reduction:
     scales: np.ndarray
     design: Design
 
+    @property
+    def deviations(self) -> np.ndarray:
+        """(n, U) Σ area × x − means."""
+        return self.design.units * self.scales
+
 
 @dataclass(frozen=True)
 class Study:
@@ -38,6 +43,8 @@ class Study:
     shrunken : (q,) bool
     y : (n,)
         The outcome in the user's units, or levels coded from 0.
+    onlooker : callable, optional
+        Is shown each batch of images as it is reduced, which spares it a pass of its own.
     """
 
     images: Images
@@ -46,6 +53,7 @@ class Study:
     shrunken: np.ndarray
     family: Family
     y: np.ndarray
+    onlooker: Callable[[np.ndarray], None] | None = None
 
     def reductions(self, counts: Sequence[int | None]) -> list[Reduction]:
         """Sum the images over each count of superpixels, and standardise them so that no unit matters.
@@ -63,6 +71,8 @@ class Study:
             for layout, units in zip(layouts, sums, strict=True):
                 units[start : start + len(block)] = layout.reduce(block)
             start += len(block)
+            if self.onlooker:
+                self.onlooker(block)
         return [self._standardised(layout, units) for layout, units in zip(layouts, sums, strict=True)]
 
     def _standardised(self, layout: Superpixels, units: np.ndarray) -> Reduction:

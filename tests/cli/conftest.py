@@ -75,4 +75,4 @@ def undrawn(monkeypatch):
 
 @pytest.fixture
 def unsampled(monkeypatch):
-    monkeypatch.setattr(SIREstimator, "fit", lambda *args, **kwargs: pytest.fail("Sampling began."))
+    monkeypatch.setattr(SIREstimator, "_fit", lambda *args, **kwargs: pytest.fail("Sampling began."))

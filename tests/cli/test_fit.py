@@ -8,9 +8,13 @@ import pytest
 
 import neurosir as ns
 from neurosir import formats
+from neurosir.cli.folder import FACTS
+from neurosir.cohort import images
 from neurosir.estimators.base import SIREstimator
+from neurosir.report.facts import Facts
 from neurosir.sampling import run as sampling
 from tests.cli.conftest import QUICK, run
+from tests.cohort.files import PATTERN
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 
@@ -44,6 +48,23 @@ def test_maps_are_the_models_effects_side_by_side(study):
     assert b"sub-0" not in Path("out/model.nc").read_bytes()
 
 
+@pytest.mark.parametrize("settings", [["--superpixels", "12"], ["--prior", "potts-dp"]])
+def test_three_readings_give_the_facts_that_python_finds_in_five(study, monkeypatch, settings):
+    read, counts = images.FileMaps._read, []
+    monkeypatch.setattr(images, "CACHE_BYTES", 0)
+    monkeypatch.setattr(images, "BATCH_BYTES", 7 * 60 * 4)
+    monkeypatch.setattr(
+        images.FileMaps, "_read", lambda self, rows: counts.append(len(rows)) or read(self, rows)
+    )
+    assert study.fit("--outcome", "score", "--covariates", "age", *settings).exit_code == 0
+    assert sum(counts) == 3 * 40
+    model = ns.load("out/model.nc")
+    cohort = ns.Cohort.from_table("people.csv", PATTERN, model.space, outcome="score", covariates=["age"])
+    stored, found = Facts.read(Path("out") / FACTS), Facts.gather(model, cohort)
+    np.testing.assert_allclose(stored.association, found.association, rtol=1e-6)
+    np.testing.assert_allclose(stored.replicates, found.replicates, rtol=1e-6)
+
+
 def test_a_rerun_is_the_same_whatever_the_jobs_and_keeps_the_users_files(study):
     study.fit()
     first = read_map("hemi-L_coef.shape.gii")
@@ -75,11 +96,11 @@ def test_a_rerun_is_the_same_whatever_the_jobs_and_keeps_the_users_files(study):
 def test_the_estimator_follows_the_outcome_and_is_said(study, monkeypatch, words, said, settings):
     seen = {}
 
-    def note(self, X, y):
+    def note(self, X, y, onlooker):
         seen.update(self.get_params(deep=False))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(SIREstimator, "fit", note)
+    monkeypatch.setattr(SIREstimator, "_fit", note)
     result = study.fit(*words)
     assert said in result.stdout
     assert {name: seen[name] for name in settings} == settings
