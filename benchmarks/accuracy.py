@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from peers import PEERS
+from shapes import SHAPES, planted
 from threadpoolctl import threadpool_limits
 
 import neurosir as ns
@@ -33,6 +34,7 @@ CASES = {
     "volume": on_grid((12, 12, 12), 300),
     "scenario-2": partial(ns.simulate.scenario, 2),
     "null": on_grid((30, 30), 400, outcome="binary", effect="null"),
+    **{name: partial(planted, shape) for name, shape in SHAPES.items()},
     "large": on_grid((100, 150), 800),
 }
 USUAL = list(CASES)[:-1]
