@@ -39,6 +39,8 @@ class Ladder(NamedTuple):
     images: np.ndarray  # (G, U, r)
     fixed: np.ndarray  # (G, n_fixed, r)
     response: np.ndarray  # (n,) before rotation
+    rotations: np.ndarray  # (G, r) the response in each basis
+    known: np.ndarray  # (G,) whether that rotation is up to date
     work: np.ndarray  # (2, r)
     now: Any  # DIFFUSE
 
@@ -64,15 +66,22 @@ def _rotate(regression: Regression, ladder: Ladder) -> None:
     rung = ladder.now.rung
     for k, covariate in enumerate(ladder.fixed[rung]):
         copy(regression.columns[k], covariate)
-    clear(regression.response)
-    for person, value in enumerate(ladder.response):
-        add(regression.response, value, ladder.bases[rung, person])
+    if not ladder.known[rung]:
+        ladder.known[rung] = True
+        clear(ladder.rotations[rung])
+        for person, value in enumerate(ladder.response):
+            add(ladder.rotations[rung], value, ladder.bases[rung, person])
+    copy(regression.response, ladder.rotations[rung])
 
 
 @kernel
 def load_rotated(regression: Regression, ladder: Ladder, response: np.ndarray) -> None:
     """Take a working response (n,), rotate it, and weigh the rows."""
-    copy(ladder.response, response)
+    for person, value in enumerate(response):
+        if np.float32(value) != ladder.response[person]:
+            copy(ladder.response, response)
+            clear(ladder.known)
+            break
     _rotate(regression, ladder)
     outside = 0.0
     if len(regression.response) < len(response):
@@ -163,6 +172,7 @@ def _redraw_latents(
     """
     shares, explained = ladder.work[0], ladder.work[1]
     _explain(regression, ladder, residual)
+    clear(ladder.known)
     add(residual, -1.0, regression.response)
     for person, latent in enumerate(ladder.response):
         row = ladder.bases[ladder.now.rung, person]

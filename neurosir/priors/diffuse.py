@@ -10,7 +10,7 @@ from scipy import linalg, sparse
 from scipy.sparse.linalg import SuperLU, splu
 
 from ..kernels.diffuse import DIFFUSE, Ladder, draw_predictor, find_cavities, finish_sweep, load_rotated
-from ..kernels.jit import record
+from ..kernels.jit import record, scratch
 from ..kernels.parameters import draw_parameters
 from ..kernels.regression import Regression, load_people
 from ..kernels.smoothing import BATCH, Smoother, smooth_rows
@@ -132,6 +132,8 @@ class DiffuseSampler(PartitionSampler):
             diffuse.images,
             diffuse.fixed,
             people,
+            np.zeros(diffuse.eigenvalues.shape, np.float32),
+            scratch(len(diffuse.fields), bool),
             np.zeros((2, diffuse.images.shape[2]), np.float32),
             now,
         )
