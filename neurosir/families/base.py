@@ -24,6 +24,8 @@ class Family(ABC):
     """Prior variance of the effect of a standardised covariate, in units of σ²."""
     latent: ClassVar[bool] = True
     """Whether the working response changes from sweep to sweep."""
+    latent_scale: ClassVar[bool] = False
+    """Whether it has no scale of its own; see `Working`."""
 
     def location_scale(self, y: np.ndarray) -> tuple[float, float]:
         """The sampler's linear predictor is (the user's − location) / scale."""

@@ -8,6 +8,7 @@ import numpy as np
 from polyagamma import random_polyagamma
 from scipy import special
 
+from ..kernels.probit import draw_latents
 from ..kernels.working import Working
 from .base import Arrays, Family
 
@@ -26,6 +27,7 @@ class Ordinal(Family):
     The first cut-point is 0. The others are ordered half-normals with scale `cutpoint_scale`.
     """
 
+    latent_scale: ClassVar[bool] = True
     n_levels: int = 2
     cutpoint_scale: float = 10.0
 
@@ -38,8 +40,10 @@ class Ordinal(Family):
     def quantile(log_probability: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def weights(self, noise: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
-        """Precisions under which the latent noise is Gaussian."""
+    def latents(
+        self, outcome: np.ndarray, predictor: np.ndarray, cutpoints: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+        """A draw of the latent responses, with the `weights` and `limits` of `Working`."""
 
     def _interval(
         self, y: np.ndarray, predictor: np.ndarray, cutpoints: np.ndarray
@@ -90,13 +94,10 @@ class Ordinal(Family):
     ) -> Working:
         cutpoints = parameters["cutpoints"]
         self._update_cutpoints(outcome, predictor, cutpoints, rng)
-        sign, log_high, share = self._interval(outcome, predictor, cutpoints)
-        noise = sign * self.quantile(log_high + np.log1p(-share * rng.random(len(outcome))))
+        response, weights, limits = self.latents(outcome, predictor, cutpoints, rng)
         # The cut-points are rescaled with the latents, so their prior acts as that of σ².
         rate = float(cutpoints @ cutpoints) / self.cutpoint_scale**2 / 2
-        weights = self.weights(noise, rng)
-        limits = _bounds(cutpoints)[outcome + np.array([[0], [1]])] if weights is None else None
-        return Working(predictor + noise, weights, len(cutpoints) / 2, rate, True, limits)
+        return Working(response, weights, len(cutpoints) / 2, rate, self.latent_scale, limits)
 
     def rescale(self, parameters: Arrays, sigma: float) -> None:
         parameters["cutpoints"] /= sigma
@@ -120,8 +121,11 @@ class Probit(Ordinal):
     log_cdf = staticmethod(special.log_ndtr)
     quantile = staticmethod(special.ndtri_exp)
 
-    def weights(self, noise: np.ndarray, rng: np.random.Generator) -> None:
-        return None
+    def latents(
+        self, outcome: np.ndarray, predictor: np.ndarray, cutpoints: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, None, np.ndarray]:
+        response, limits = draw_latents(outcome, predictor, cutpoints, rng)
+        return response, None, limits
 
 
 @dataclass(frozen=True)
@@ -135,5 +139,9 @@ class Logit(Ordinal):
     def quantile(log_probability: np.ndarray) -> np.ndarray:
         return log_probability - np.log(-np.expm1(log_probability))
 
-    def weights(self, noise: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return random_polyagamma(2, noise, method="devroye", random_state=rng)
+    def latents(
+        self, outcome: np.ndarray, predictor: np.ndarray, cutpoints: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray, None]:
+        sign, log_high, share = self._interval(outcome, predictor, cutpoints)
+        noise = sign * self.quantile(log_high + np.log1p(-share * rng.random(len(outcome))))
+        return predictor + noise, random_polyagamma(2, noise, method="devroye", random_state=rng), None

@@ -64,15 +64,13 @@ class Replica:
         self.family, self.outcome = model.family, model.outcome
         self.sampler = (start or model.start)(rng)
         self.predictor, self.parameters = model.family.start(model.outcome)
-        self.latent_scale = False
 
     def sweep(self, rng: np.random.Generator, heat: float = 1.0, settling: bool = False) -> None:
         working = self.family.update(self.outcome, self.predictor, self.parameters, rng)
         self.sampler.sweep(working, rng, heat, settling)
-        self.latent_scale = working.latent_scale
         if self.family.latent:
             self.predictor = self.sampler.predictor(rng)
-        if working.latent_scale:
+        if self.family.latent_scale:
             self.predictor = self.predictor / self.sampler.sigma
             self.family.rescale(self.parameters, self.sampler.sigma)
 
@@ -101,7 +99,7 @@ class Replica:
             {name: np.array([draw[name] for draw in draws]) for name in draws[0]}, rng
         )
         sigma = stacked.pop("sigma") if self.family.latent else None
-        if self.latent_scale:
+        if self.family.latent_scale:
             for name in ("coef", "fixed"):
                 stacked[name] /= np.asarray(sigma)[:, None]
         return stacked
@@ -153,7 +151,7 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
     if sweeps.start:
         for k, replica in enumerate(chain(*ladders)):
             replica.restore({name.removeprefix(f"{k}."): values for name, values in state.items()})
-    pilot, kept, member = list(state.get("pilot", [])), [], 0
+    pilot, kept = list(state.get("pilot", [])), []
     shares, trials = np.cumsum(state.get("weights", np.ones(len(ladders)))).tolist(), model.trials(state)
     for sweep in sweeps:
         member = bisect(shares, shares[-1] * rng.random()) if model.others else 0
@@ -165,7 +163,7 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
         if sweep >= model.warmup and sweep % thin == 0:
             origin = {"sweep": sweep} | ({"member": member} if model.others else {})
             kept.append(ladders[member][0].draw() | origin)
-    draws = ladders[member][0].stack(kept, rng)  # a replica knows its scale only once it has swept
+    draws = ladders[0][0].stack(kept, rng)
     saved: Arrays = {"weights": state["weights"]} if "weights" in state else {}
     saved |= {"pilot": np.array(pilot)} if pilot else {}
     for k, replica in enumerate(chain(*ladders)):

@@ -32,3 +32,21 @@ def test_latents_lie_in_their_level_even_far_in_the_tail(family, predictor):
     parameters, y = {"cutpoints": np.array([0.8, 2.0])}, np.tile(Y, 50)
     working = family.update(y, np.full(len(y), predictor), parameters, np.random.default_rng(0))
     np.testing.assert_array_equal(np.searchsorted([0, *parameters["cutpoints"]], working.response), y)
+
+
+@pytest.mark.parametrize(("family", "law"), [(Probit(5), stats.norm), (Logit(5), stats.logistic)])
+@pytest.mark.parametrize("predictor", [-7.0, -0.5, 0.03, 0.5, 1.2, 2.6, 7.0])
+def test_latents_follow_the_truncated_law(family, law, predictor):
+    bounds, y = np.array([-np.inf, 0, 0.1, 1.3, 4, np.inf]), np.repeat(np.arange(5), 20_000)
+    latents = family.latents(y, np.full(len(y), predictor), bounds[2:-1], np.random.default_rng(0))[0]
+    for level, values in enumerate(latents.reshape(5, -1) - predictor):
+        low, high = bounds[level : level + 2] - predictor
+        tail = law.sf if low > 0 else law.cdf
+        assert stats.kstest((tail(values) - tail(low)) / (tail(high) - tail(low)), "uniform").pvalue > 1e-3
+
+
+@pytest.mark.parametrize("cutpoints", [[], [0.8, 2.0]])
+def test_probit_latents_come_with_the_limits_of_their_level(cutpoints):
+    y, bounds = np.arange(len(cutpoints) + 2), [-np.inf, 0, *cutpoints, np.inf]
+    limits = Probit(len(y)).latents(y, np.zeros(len(y)), np.array(cutpoints), np.random.default_rng(0))[2]
+    np.testing.assert_array_equal(limits, [bounds[:-1], bounds[1:]])

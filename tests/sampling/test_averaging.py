@@ -71,13 +71,11 @@ def test_a_classifiers_draws_are_rescaled_when_the_first_member_never_sweeps(mon
     first, second = ns.priors.Forest().members(design)
     model = Model(first, Probit(), design.outcome, 4, others=(second,))
     warm = advance(model, seed_state(np.random.SeedSequence(0)), range(4), 1)[0]
-    stack, flags = Replica.stack, []
-    monkeypatch.setattr(
-        Replica, "stack", lambda self, *args: flags.append(self.latent_scale) or stack(self, *args)
-    )
+    draw = Replica.draw
+    monkeypatch.setattr(Replica, "draw", lambda self: draw(self) | {"fixed": np.array([6.0]), "sigma": 2.0})
     draws = advance(model, warm | {"weights": np.array([0.0, 1.0])}, range(4, 6), 1)[1]
     assert draws["member"].tolist() == [1, 1]
-    assert flags == [True]
+    assert draws["fixed"].tolist() == [[3.0], [3.0]]
 
 
 def test_a_subclass_keeps_its_own_sampler():
