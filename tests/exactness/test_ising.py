@@ -82,7 +82,7 @@ def errors(name, sweeps, replicas=1):
     return exact_errors(labels if name == "ising-dp" else labels.clip(max=0), exact(name))
 
 
-def geweke(name, family, sweeps=2000):
+def geweke(name, family, sweeps=4000):
     design, family = oracle.tiny_design(family, 4, scale=0.4), oracle.FAMILIES[family]
     if name == "ising-dp":
         independent = oracle.joint_draws(atoms(), design, family, scaled.SHRINKAGE, count=2**13)
