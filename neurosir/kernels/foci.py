@@ -22,8 +22,10 @@ OFFSET = 0.35
 """The standard deviation of the centre around the anchor, in radii."""
 ABSENCE = 12.0
 """The share of the slots that hold a focus is beta(1, this)."""
-JUMPS, RESHAPES, ANCHOR_TRIES = 30, 30, 16
+JUMPS, RESHAPES, ANCHOR_TRIES = 20, 20, 16
 """What a sweep proposes: births or deaths, and for each focus changes of its geometry and of its anchor."""
+TOP_PACE, PACE_RANGE = 4.0, 3.0
+"""The scale of a step is log-uniform: at most the first, over a range of the second in its log."""
 FOCI = np.dtype(
     [
         ("dimensions", np.int64),
@@ -201,7 +203,7 @@ def _reshape(foci: Foci, regression: Regression, slot: int, rng: np.random.Gener
     column, anchor = regression.focus_columns[slot], foci.anchors[slot]
     strength = regression.now.heat * regression.variances[column] / foci.now.typical_variance
     copy(foci.geometry, foci.geometries[slot])
-    _perturb(foci, math.exp(-2 * rng.random()) / math.sqrt(max(strength, 1.0)), rng)
+    _perturb(foci, TOP_PACE * math.exp(-PACE_RANGE * rng.random()) / math.sqrt(max(strength, 1.0)), rng)
     gain = _log_prior(foci, foci.geometry, anchor) - _log_prior(foci, foci.geometries[slot], anchor)
     if -rng.standard_exponential() < gain:
         _trace(foci, anchor)
