@@ -6,12 +6,16 @@ from typing import TypeVar
 
 from joblib.parallel import get_active_backend
 
+from .errors import InputError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 def count_threads(n_jobs: int | None) -> int:
     """As many as joblib would start for tasks that share memory."""
+    if n_jobs == 0:
+        raise InputError("n_jobs must be a number of cores, or -1 for all of them, but got 0.")
     backend, configured = get_active_backend(require="sharedmem")
     return int(backend.effective_n_jobs(n_jobs or configured or 1))
 

@@ -58,6 +58,7 @@ def test_a_short_run_says_so():
         (NOISY, {"prior": "forest"}, "TLoHo"),
         (NOISY, {"baseline": np.nan}, "baseline"),
         (NOISY, {"n_chains": 0}, "n_chains"),
+        (NOISY, {"n_jobs": 0}, "n_jobs"),
     ],
 )
 def test_bad_input_is_refused(values, options, message):
