@@ -12,7 +12,7 @@ import neurosir as ns
 from neurosir.simulate import Study
 
 SIDE, PEOPLE, R2 = 30, 400, 0.7
-Shape = Callable[[np.ndarray], np.ndarray]
+type Shape = Callable[[np.ndarray], np.ndarray]
 """The effect at each pixel, from its place as a complex number."""
 
 

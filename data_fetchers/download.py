@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import pooch
 
@@ -12,7 +11,6 @@ from neurosir.errors import InputError
 from neurosir.formats.base import PathLike, reading
 
 GITHUB = "https://raw.githubusercontent.com"
-T = TypeVar("T")
 
 
 class DownloadError(InputError):
@@ -40,7 +38,7 @@ def mirror() -> str | None:
     return os.environ.get("NEUROSIR_MIRROR", "").rstrip("/") or None
 
 
-def fetch(remote: Remote, read: Callable[[Path], T], data_dir: PathLike | None) -> T:
+def fetch[T](remote: Remote, read: Callable[[Path], T], data_dir: PathLike | None) -> T:
     """Download a file unless the cache has it, and return what ``read`` makes of it."""
     url = f"{mirror() or GITHUB}/{remote.repository}/{remote.path}"
     file = cache_folder(data_dir) / remote.repository / remote.path

@@ -28,7 +28,7 @@ TERMS = f"Maps and table: GPL-3 (VertexWiseR). Scans: see OpenNeuro ds003799. {h
 def _check_rows(table: pd.DataFrame, count: int, ids: list[str] | None) -> None:
     """The source pairs maps and table rows by position; test that as far as the files allow."""
     people = table["participant_id"].astype(str)
-    if len(table) != count or (ids and not all(map(str.startswith, ids, people))):
+    if len(table) != count or (ids and not all(map(str.startswith, ids, people, strict=False))):
         raise DownloadError(f"The rows of {THICKNESS.path} and {TABLE.path} are not the same scans.")
     if table["session"].nunique() != 2:
         raise DownloadError(f"{TABLE.path} does not have two sessions.")

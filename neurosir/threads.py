@@ -2,14 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from joblib.parallel import get_active_backend
 
 from .errors import InputError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -20,7 +16,7 @@ def count_threads(n_jobs: int | None) -> int:
     return int(backend.effective_n_jobs(n_jobs or configured or 1))
 
 
-def thread_map(
+def thread_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None = None
 ) -> list[Result]:
     if (n_threads := count_threads(n_jobs)) == 1:

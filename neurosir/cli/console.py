@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-Say = Callable[[str], None]
+type Say = Callable[[str], None]
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 

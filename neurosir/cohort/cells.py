@@ -1,7 +1,5 @@
 """What the text of a column means: numbers, categories or missing values."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata

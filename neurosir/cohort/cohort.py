@@ -1,7 +1,5 @@
 """A study: people's images with their covariates, indexable by row."""
 
-from __future__ import annotations
-
 import copy
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Finding a table's columns by the names that users type."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Iterable, Sequence

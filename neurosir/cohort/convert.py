@@ -1,7 +1,5 @@
 """Whatever a user passes as ``X``, as Images."""
 
-from __future__ import annotations
-
 import copy
 import os
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Covariates as columns of a design matrix, coded the same way for training and for new people."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict, dataclass, replace
 from typing import Any

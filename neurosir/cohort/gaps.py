@@ -1,7 +1,5 @@
 """The rule for elements that some people lack."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A cohort from a HippUnfold output folder."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path

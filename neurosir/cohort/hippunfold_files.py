@@ -1,7 +1,5 @@
 """Finding people's files in a HippUnfold output folder, of version 1 or 2."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -76,7 +74,7 @@ def list_outputs(visit: Path, label: str) -> list[Output]:
 def _names(folder: Path) -> list[str]:
     try:
         return sorted(entry.name for entry in folder.iterdir())
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
     except OSError as error:
         raise InputError(f"Cannot list {folder}: {error.strerror}.") from error

@@ -1,7 +1,5 @@
 """The space of a HippUnfold cohort: its mean mesh, unfolded mesh and subfields."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

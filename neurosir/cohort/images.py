@@ -1,7 +1,5 @@
 """People's maps on a space, in memory or read from files as they are needed."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Iterator, Sequence
 from typing import Any

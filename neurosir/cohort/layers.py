@@ -1,7 +1,5 @@
 """Reading the columns of one side or measure, from a file per person or from a stack."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """From a pattern such as ``surf/{participant_id}_hemi-{hemi}.gii`` to each person's file."""
 
-from __future__ import annotations
-
 import os
 import re
 import stat
@@ -136,7 +134,7 @@ def _identity(path: str) -> tuple[int, int] | str | None:
     """What links to one file have in common; None if there is no such file."""
     try:
         status = os.stat(path)  # noqa: PTH116 (a Path for each of thousands of files is slow)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     if not stat.S_ISREG(status.st_mode):
         return None

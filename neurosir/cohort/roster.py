@@ -1,7 +1,5 @@
 """Who takes part: the table's rows after selection, with their outcome and covariates."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence

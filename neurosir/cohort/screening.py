@@ -1,7 +1,5 @@
 """Copies, odd people and scrambled vertices, found while the files are first read."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """A cohort from a table and patterns for the image files."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..kernels.working import Working
 
-Arrays = dict[str, np.ndarray]
+type Arrays = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 
-PathLike = str | os.PathLike[str]
-Mesh = tuple[np.ndarray, np.ndarray]
-Labels = tuple[np.ndarray, dict[int, str]]
+type PathLike = str | os.PathLike[str]
+type Mesh = tuple[np.ndarray, np.ndarray]
+type Labels = tuple[np.ndarray, dict[int, str]]
 
 # The most that deflate can expand its input, which bounds what a gzipped file can hold.
 DEFLATE_RATIO = 1032

@@ -1,7 +1,5 @@
 """Tables as people save them: CSV, TSV and xlsx in, CSV and TSV out."""
 
-from __future__ import annotations
-
 import csv
 import datetime
 import io
@@ -15,7 +13,7 @@ import pandas as pd
 
 from neurosir.errors import InputError
 
-Row = tuple[int, list[str]]
+type Row = tuple[int, list[str]]
 """A line number, and the cells on that line."""
 
 MAX_TABLE_BYTES = 200_000_000

@@ -5,13 +5,11 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
 from numba.extending import register_jitable
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 CACHE_MARGIN = 128
 """In bytes."""
@@ -28,7 +26,7 @@ def source_hash(path: Path) -> str:
     return hashlib.sha256(source + imported.encode()).hexdigest()[:12]
 
 
-def kernel(function: Function, nogil: bool = True) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, nogil: bool = True) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached where a folder is writable.
 
     numba notices changes to the function's own file only, so the name under which it caches the
@@ -41,12 +39,12 @@ def kernel(function: Function, nogil: bool = True) -> Function:
         return numba.njit(nogil=nogil, **_OPTIONS)(function)
 
 
-def brief(function: Function) -> Function:
+def brief[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that keeps the GIL, since it takes less time than handing that to another thread."""
     return kernel(function, nogil=False)
 
 
-def step(function: Function) -> Function:
+def step[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. It cannot allocate, and so counts no references."""
     return register_jitable(_nrt=False, **_OPTIONS)(function)
 

@@ -17,7 +17,7 @@ import numpy as np
 from numba.extending import overload
 
 from .blocks import has_room, inspect_block, is_whole, move_block, own_column, price
-from .jit import Function, kernel, source_hash, step
+from .jit import kernel, source_hash, step
 from .regression import NULL, SCALARS
 from .spanning import NEW, Tree, next_move, settle, wide
 from .tallies import Tally, close_if_empty, gather, recount, shift, spare_column
@@ -43,7 +43,9 @@ MIXTURE = np.dtype(
 _OPTIONS: Any = {"_nrt": False, "error_model": "numpy"}
 
 
-def _in_place_of(original: Callable[..., object]) -> Callable[[Function], Function]:
+def _in_place_of[Function: Callable[..., Any]](
+    original: Callable[..., object],
+) -> Callable[[Function], Function]:
     """Make a step, which kernels also get when they call `original` on a tally."""
 
     def register(function: Function) -> Function:

@@ -14,7 +14,7 @@ from neurosir.plotting.surfaces import SIDES, surface_lines
 from neurosir.spaces import Grid, Part, Space, Surface, Volume
 
 Line = list[tuple[Part, Panel]]
-Measures = dict[str | None, list[Part]]
+type Measures = dict[str | None, list[Part]]
 
 
 def checked_layers(space: Space, layers: Layer | Sequence[Layer]) -> list[Layer]:

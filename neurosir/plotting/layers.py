@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from neurosir.errors import InputError
 from neurosir.plotting.style import PALETTE, floats
 
-Units = str | Mapping[str, str]
+type Units = str | Mapping[str, str]
 
 NULL = np.array([0.95, 0.95, 0.95])
 MISSING = np.array([0.66, 0.66, 0.66])
@@ -81,7 +81,7 @@ class Layer:
         # The margin keeps a PIP of exactly the threshold that was stored in single precision.
         return (self.pip >= self.threshold - 1e-7) & np.isfinite(self.values)
 
-    def restricted(self, shown: np.ndarray, measure: str | None) -> "Layer":
+    def restricted(self, shown: np.ndarray, measure: str | None) -> Layer:
         """Blank all but the `shown` (p,) elements, and settle the limits and units for them."""
         values = np.where(shown & np.isfinite(self.values), self.values, np.nan)
         units = self.units if isinstance(self.units, str) else self.units.get(measure or "", "")

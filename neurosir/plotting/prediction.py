@@ -23,7 +23,7 @@ from neurosir.plotting.style import (
     styled,
 )
 
-Models = ArrayLike | Mapping[str, ArrayLike]
+type Models = ArrayLike | Mapping[str, ArrayLike]
 BAND = "#a9d1ec"
 
 

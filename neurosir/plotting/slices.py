@@ -14,7 +14,7 @@ from neurosir.plotting.panels import Panel, Picture
 from neurosir.plotting.style import number_text
 from neurosir.spaces import Grid, Space, Volume
 
-Cut = tuple[str, float]
+type Cut = tuple[str, float]
 
 # For a cut across each world axis: the axes drawn rightwards and upwards, and the marks of the edges.
 PLANES = {

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import wraps
 from io import BytesIO
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,11 +53,8 @@ SETTINGS: dict[Any, Any] = {
     },
 }
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
-
-def styled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def styled[**Arguments, Result](function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Run a function under the package's settings, and restore the caller's afterwards."""
 
     @wraps(function)

@@ -53,7 +53,7 @@ class Wording:
     area: str
 
     @classmethod
-    def of(cls, model: Any, outcome: object = None, units: Units | None = None) -> "Wording":
+    def of(cls, model: Any, outcome: object = None, units: Units | None = None) -> Wording:
         """By default the outcome's name and the units are those in the model's `metadata_`."""
         posterior, stored = model._signed, model.metadata_
         name = stored.get("outcome") if outcome is None else str(outcome)

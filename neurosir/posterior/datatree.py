@@ -19,7 +19,7 @@ BOOKKEEPING = ("labels", "member", "sweep")
 MAX_POINTWISE = 10**8
 """Draws × people, for the pointwise log likelihood and replicates."""
 
-Variables = dict[str, tuple[tuple[str, ...], np.ndarray]]
+type Variables = dict[str, tuple[tuple[str, ...], np.ndarray]]
 
 
 def draw_groups(posterior: Posterior) -> dict[str, Variables]:

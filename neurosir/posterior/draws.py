@@ -95,7 +95,7 @@ class Posterior:
     unit_spreads: np.ndarray | None = None
 
     @classmethod
-    def from_run(cls, run: Run, study: Study, reduction: Reduction, encoder: CovariateEncoder) -> "Posterior":
+    def from_run(cls, run: Run, study: Study, reduction: Reduction, encoder: CovariateEncoder) -> Posterior:
         location, scale = study.family.location_scale(study.y)
         draws = dict(run.draws)
         fixed = draws.pop("fixed") * scale

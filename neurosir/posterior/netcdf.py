@@ -21,7 +21,7 @@ MAX_INFLATION = 1100
 CHUNKED_FROM = 4096
 """Arrays of this many bytes get checksums; for smaller ones the chunk index would outweigh the data."""
 
-Groups = dict[str, dict[str, np.ndarray]]
+type Groups = dict[str, dict[str, np.ndarray]]
 
 
 def write_file(path: Path, groups: dict[str, Variables], settings: str) -> None:

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..kernels.working import Working
 from .design import Design
 
-Arrays = dict[str, np.ndarray]
+type Arrays = dict[str, np.ndarray]
 
 
 class Sampler(ABC):
@@ -70,7 +70,7 @@ class Sampler(ABC):
                 value[field] = saved[name][field]
 
 
-Start = Callable[[np.random.Generator], Sampler]
+type Start = Callable[[np.random.Generator], Sampler]
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Prior(ABC):
         """`max_sweeps` for this study."""
         return self.max_sweeps
 
-    def candidates(self, design: Design) -> list["Prior"]:
+    def candidates(self, design: Design) -> list[Prior]:
         """Fully specified priors to choose among, where some settings were left as None."""
         return [self]
 

@@ -18,7 +18,7 @@ from .design import Design
 from .epa import EPA, Scout
 from .partition import PartitionSampler
 
-Setting = float | Any
+type Setting = float | Any
 """A number, or None until `candidates` fills it in, which it does before any use."""
 Regimes = list[dict[str, float]]
 

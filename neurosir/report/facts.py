@@ -58,7 +58,7 @@ class Facts:
         covariates: Any = None,
         association: np.ndarray | None = None,
         deviations: np.ndarray | None = None,
-    ) -> "Facts":
+    ) -> Facts:
         """The facts of the study that `model` was fitted to.
 
         A known `association` map spares a pass over the images, and so do the fit's `deviations`.
@@ -97,7 +97,7 @@ class Facts:
         np.savez_compressed(path, json=rest, **arrays)
 
     @classmethod
-    def read(cls, path: Path) -> "Facts":
+    def read(cls, path: Path) -> Facts:
         """The facts that `write` saved."""
         try:
             with np.load(path, allow_pickle=False) as stored:

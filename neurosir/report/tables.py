@@ -37,11 +37,11 @@ def _table(caption: str, columns: dict[str, Iterable[Any]], words: int = 1, mark
 
 
 def _spans(table: pd.DataFrame, value: str = "mean") -> list[str]:
-    return list(map(span, table[value], table["low"], table["high"]))
+    return list(map(span, table[value], table["low"], table["high"], strict=True))
 
 
 def _places(table: pd.DataFrame) -> list[str]:
-    return list(map(where, table["side"], table["measure"]))
+    return list(map(where, table["side"], table["measure"], strict=True))
 
 
 def _shortened(table: pd.DataFrame, by: Any, what: str) -> tuple[pd.DataFrame, str]:

@@ -47,7 +47,7 @@ class Checkpoint:
                 if stored["fingerprint"].item() == self.fingerprint:
                     return self._parse(dict(stored), len(fresh.states))
             cause = "belongs to a fit with other data, settings or seed, or to another version"
-        except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
+        except OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile:
             cause = "is damaged, or is not a checkpoint"
         raise InputError(f"The checkpoint {self.path} {cause}. Delete it to start afresh.")
 

@@ -76,7 +76,7 @@ class Convergence:
     covariate_ess: np.ndarray
 
     @classmethod
-    def of(cls, coef: np.ndarray, fixed: np.ndarray, n_jobs: int | None = None) -> "Convergence":
+    def of(cls, coef: np.ndarray, fixed: np.ndarray, n_jobs: int | None = None) -> Convergence:
         return cls(*diagnose(coef, n_jobs), *diagnose(fixed))
 
     @property

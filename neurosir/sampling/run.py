@@ -43,10 +43,10 @@ class Run:
     since: int = 0
 
     @classmethod
-    def begin(cls, model: Model, seed: np.random.SeedSequence, n_chains: int) -> "Run":
+    def begin(cls, model: Model, seed: np.random.SeedSequence, n_chains: int) -> Run:
         return cls([seed_state(child) for child in seed.spawn(n_chains)], model.warmup + FIRST_DRAWS)
 
-    def extended(self, results: Sequence[Result], sweeps: int) -> "Run":
+    def extended(self, results: Sequence[Result], sweeps: int) -> Run:
         """The run after these results of `advance`, one for each chain."""
         draws = dict(self.draws)
         for name in results[0][1]:

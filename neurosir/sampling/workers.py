@@ -11,10 +11,10 @@ from joblib.parallel import get_active_backend
 from ..priors.base import Arrays
 from ..threads import count_threads
 
-Result = tuple[Arrays, Arrays]
+type Result = tuple[Arrays, Arrays]
 """A chain's state after some sweeps, and their draws."""
-Step = Callable[[Arrays, range], Result]
-Rounds = Generator[tuple[int, Sequence[Result]], None, None]
+type Step = Callable[[Arrays, range], Result]
+type Rounds = Generator[tuple[int, Sequence[Result]]]
 """The sweep that the chains have reached, and their results since the last round."""
 
 

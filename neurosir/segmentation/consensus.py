@@ -32,7 +32,7 @@ class Classes(NamedTuple):
     covariances: np.ndarray  # (K, d, d)
 
     @classmethod
-    def of(cls, features: np.ndarray, weights: np.ndarray, wishart: Wishart) -> "Classes":
+    def of(cls, features: np.ndarray, weights: np.ndarray, wishart: Wishart) -> Classes:
         """Estimates from whitened `features` (U, d) and memberships (K, U), made regular by the prior."""
         counts, (means, covariances), d = weights.sum(axis=1), moments(features, weights), features.shape[1]
         sizes = counts[:, None, None]

@@ -33,7 +33,7 @@ COSTLY_SWEEPS = {"overfitted": 800, "epa": 800}
 WHOLE_LIMIT = 2
 """An image of up to this many samples' worth of units is fitted whole."""
 
-Sample = Callable[..., Run]
+type Sample = Callable[..., Run]
 
 
 def segment(
@@ -160,7 +160,7 @@ def _fit_samples(
     # Bars cannot share the terminal, so only the first sample shows one.
     samplers = [partial(whole, **({"title": None} if k else {})) for k in range(count)]
     fits = Parallel(n_jobs, prefer="threads")(
-        map(delayed(_fit), starts, samplers, seed.spawn(count), [1] * count)
+        map(delayed(_fit), starts, samplers, seed.spawn(count), [1] * count, strict=True)
     )
     memberships, kept, checks = zip(*fits, strict=True)
     draws = {name: np.concatenate([each[name] for each in kept]) for name in kept[0]}

@@ -1,7 +1,5 @@
 """A hippocampus-like sheet made from formulas. It is a phantom, not anyone's anatomy."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 from scipy.special import expit

@@ -1,7 +1,5 @@
 """Smooth random fields and compact patches on any space."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree

@@ -3,8 +3,6 @@
 The truth always comes first. scikit-learn is imported on use.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -117,7 +115,9 @@ def discoveries(truth: ArrayLike, coef: ArrayLike, pip: ArrayLike, threshold: fl
     """
     truth, coef, pip = _vectors(truth, coef, pip)
     right = (np.sign(truth) * np.sign(coef) > 0)[pip >= threshold]
-    return Discoveries(float(np.mean(~right)) if right.size else 0.0, _ratio(right.sum(), np.sum(truth != 0)))
+    return Discoveries(
+        float(np.mean(~right)) if right.size else 0.0, _ratio(int(right.sum()), int(np.count_nonzero(truth)))
+    )
 
 
 def _ratio(part: float, whole: float) -> float:

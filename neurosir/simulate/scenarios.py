@@ -1,7 +1,5 @@
 """The four simulated scenarios of Teo (2023), section 5.2."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from neurosir.simulate.studies import Seed, Study, check_choice, check_people

@@ -17,7 +17,7 @@ from neurosir.spaces import Space
 if TYPE_CHECKING:
     import pandas as pd
 
-Seed = int | np.random.Generator | None
+type Seed = int | np.random.Generator | None
 EFFECTS = ("blobs", "smooth", "dense", "null")
 OUTCOMES = ("continuous", "binary", "ordinal", "count")
 BLOB_HEIGHTS = (1.0, -1.0, 0.6)

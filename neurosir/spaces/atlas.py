@@ -1,7 +1,5 @@
 """Named labels on the elements of a space."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike

@@ -1,7 +1,5 @@
 """What all spaces share, and the space that is nothing but a graph."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -15,7 +13,7 @@ from neurosir.errors import InputError
 from neurosir.spaces.atlas import Atlas, as_atlas, describe
 from neurosir.spaces.graph import Graph
 
-State = tuple[dict[str, np.ndarray], dict[str, Any]]
+type State = tuple[dict[str, np.ndarray], dict[str, Any]]
 
 
 @dataclass(frozen=True)

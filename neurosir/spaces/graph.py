@@ -1,7 +1,5 @@
 """The weighted neighbourhood graph of a space, and its contraction to superpixels."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Regular grids of unit cells."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Two sides or several measures as one space."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 

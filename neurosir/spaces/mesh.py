@@ -1,7 +1,5 @@
 """Geometry of triangle meshes: checks, areas, edge weights and a mean shape."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

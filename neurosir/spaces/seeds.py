@@ -1,7 +1,5 @@
 """Evenly spread starting points on a graph."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.sparse import csgraph
 

@@ -1,7 +1,5 @@
 """SLIC on a graph: k-means with distances measured along paths."""
 
-from __future__ import annotations
-
 from numbers import Integral
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Spaces to plain arrays and back, for model files."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Triangle meshes as spaces."""
 
-from __future__ import annotations
-
 from os import PathLike
 from pathlib import Path
 from typing import Any

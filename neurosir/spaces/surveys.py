@@ -1,7 +1,5 @@
 """One streaming pass over a cohort's images: moments, usable elements and principal components."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 

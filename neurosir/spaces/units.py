@@ -1,7 +1,5 @@
 """Superpixels: the units that a model sees, and the way from images to them and back."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

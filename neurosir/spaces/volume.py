@@ -72,7 +72,7 @@ class Volume(Space):
     @cached_property
     def _stored_places(self) -> np.ndarray:
         """(p,) each voxel's place in Fortran order, which is that of image files."""
-        return np.ravel_multi_index(np.nonzero(self.mask), self.mask.shape, order="F")
+        return np.asarray(np.ravel_multi_index(np.nonzero(self.mask), self.mask.shape, order="F"))
 
     def apply_mask(self, volumes: np.ndarray) -> np.ndarray:
         """The mask's voxels (n, p) of volumes (n, i, j, k) on its grid."""

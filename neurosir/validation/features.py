@@ -30,7 +30,7 @@ class Features:
     means: np.ndarray
 
     @classmethod
-    def of(cls, images: Images) -> "Features":
+    def of(cls, images: Images) -> Features:
         """Read the images in batches, twice."""
         space = images.space
         layout = superpixels(

@@ -38,7 +38,7 @@ class Resampled:
     rarest: int
 
     @classmethod
-    def of(cls, scorers: Mapping[str, Scorer], groups: np.ndarray, rarest: int, seed: int) -> "Resampled":
+    def of(cls, scorers: Mapping[str, Scorer], groups: np.ndarray, rarest: int, seed: int) -> Resampled:
         """Score every model under the same weights; `groups` (n,) are numbered from 0."""
         rng, count = np.random.default_rng(seed), int(groups.max()) + 1
         step = int(np.clip(WEIGHTS_AT_ONCE // len(groups), 1, RESAMPLES))

@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 
 from . import glm
 
-Scorer = Callable[[np.ndarray], dict[str, np.ndarray]]
+type Scorer = Callable[[np.ndarray], dict[str, np.ndarray]]
 
 SMALLEST = 1e-12
 """Probabilities are kept this far from 0 and 1, so that one sure mistake has a finite loss."""

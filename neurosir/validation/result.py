@@ -156,7 +156,7 @@ class Validation:
             (scratch / "summary.txt").write_text(self.summary() + "\n", "utf-8")
 
     @classmethod
-    def read(cls, folder: PathLike) -> "Validation":
+    def read(cls, folder: PathLike) -> Validation:
         """The validation that `write` put in this folder."""
         folder = Path(folder).expanduser()
         path = folder / SETTINGS

@@ -91,7 +91,7 @@ class Plan:
         groups: Any,
         n_folds: int,
         repeats: int,
-    ) -> "Plan":
+    ) -> Plan:
         """Check the study and split it. Nothing is fitted yet."""
         check_count("folds", n_folds, 2)
         check_count("repeats", repeats, 1)

@@ -50,7 +50,7 @@ class Task:
     @classmethod
     def of(
         cls, model: SIREstimator, X: Any, y: Any, covariates: Any, site: str | None, groups: Any, n_folds: int
-    ) -> "Task":
+    ) -> Task:
         """Check the study as a fit would, and then read its images."""
         model = clone(model)
         images, _, covariates, site = training_inputs(X, model.space, covariates, site)

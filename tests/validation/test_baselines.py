@@ -46,7 +46,7 @@ def test_logistic_ridge_matches_scikit_learn():
     cohort, score = study()
     X, y = np.asarray(cohort), (score > 1).astype(int)
     found = glm.fit(glm.Levels(2), X, y, np.full(30, 2.0))
-    expected = LogisticRegression(C=0.5, tol=1e-8).fit(X, y).predict_proba(X)
+    expected = LogisticRegression(alpha=2, tol=1e-8).fit(X, y).predict_proba(X)
     np.testing.assert_allclose(glm.Levels(2).mean(X @ found.coef, found.offsets), expected, atol=2e-3)
 
 

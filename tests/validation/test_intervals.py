@@ -42,7 +42,7 @@ def test_calibration_finds_overconfidence_and_a_shift():
     odds = rng.normal(size=1500)
     y, people = rng.random(1500) < expit(odds), np.arange(1500)
     slope = scores(binary(y, expit(2 * odds)), people).loc["calibration_slope"]
-    peer = LogisticRegression(C=1e9).fit(2 * odds[:, None], y)
+    peer = LogisticRegression(alpha=0).fit(2 * odds[:, None], y)
     assert slope["value"] == pytest.approx(peer.coef_[0, 0], abs=1e-3)
     assert 0.35 < slope["low"] < 0.5 < slope["high"] < 0.65
     shift = scores(binary(y, expit(odds - 1)), people).loc["calibration_intercept"]
