@@ -29,7 +29,7 @@ from nilearn.decoding import FREMClassifier
 table = pd.read_csv("participants.tsv", sep="\\t")
 FREMClassifier(mask="mask.nii.gz").fit(list(table.participant_id + ".nii.gz"), table.diagnosis)
 """
-PAIRS = 9
+STUDIES, PAIRS = 5, 9
 PATIENCE = 3
 """FREM is stopped at this many times our CPU time."""
 
@@ -40,8 +40,9 @@ def seconds(
     outcome: str = "continuous",
     clock: Callable[[], float] = time.process_time,
     jobs: int = 1,
+    seed: int = 0,
 ) -> float:
-    study = ns.simulate.study(ns.Grid(shape), n, n_test=0, outcome=outcome, random_state=0)
+    study = ns.simulate.study(ns.Grid(shape), n, n_test=0, outcome=outcome, random_state=seed)
     estimator = ns.SIRRegressor if outcome == "continuous" else ns.SIRClassifier
     start = clock()
     model = estimator(study.space, n_jobs=jobs, random_state=0, verbose=0).fit(study.X, study.y)
@@ -53,9 +54,13 @@ def seconds(
 
 
 def growth() -> None:
-    usual = seconds((100, 150), 400)
-    print(f"ten times the people: {seconds((100, 150), 4000) / usual:.1f} times the time")
-    print(f"ten times the elements: {seconds((300, 500), 400) / usual:.1f} times the time")
+    """Medians, since now and then one slow chain makes a fit ten times as long."""
+    usual, people, elements = (
+        np.median([seconds(shape, n, seed=seed) for seed in range(STUDIES)])
+        for shape, n in [((100, 150), 400), ((100, 150), 4000), ((300, 500), 400)]
+    )
+    print(f"ten times the people: {people / usual:.1f} times the time")
+    print(f"ten times the elements: {elements / usual:.1f} times the time")
 
 
 def cores() -> None:
