@@ -16,7 +16,7 @@ from neurosir.cohort.messages import DROP_MISSING, people, refuse, some
 from neurosir.errors import InputError
 from neurosir.formats.tables import cell_text, read_table
 
-Selection = Mapping[str, Any] | Sequence[str] | str | None
+type Selection = Mapping[str, Any] | Sequence[str] | str | None
 _MISSING_CODES = (-1, -4, -9, -99, -999, -9999)
 
 

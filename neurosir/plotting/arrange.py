@@ -13,7 +13,7 @@ from neurosir.plotting.slices import PER_LINE, grid_panels, network_panel, volum
 from neurosir.plotting.surfaces import SIDES, surface_lines
 from neurosir.spaces import Grid, Part, Space, Surface, Volume
 
-Line = list[tuple[Part, Panel]]
+type Line = list[tuple[Part, Panel]]
 type Measures = dict[str | None, list[Part]]
 
 

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..families import Gaussian, NegativeBinomial, Ordinal
 from .draws import Posterior, checked_probability, interval
 
-Blocks = Iterable[np.ndarray]
+type Blocks = Iterable[np.ndarray]
 MAX_COUNT = 1e15
 KEPT_REPLICATES = 200
 

@@ -20,7 +20,7 @@ from .partition import PartitionSampler
 
 type Setting = float | Any
 """A number, or None until `candidates` fills it in, which it does before any use."""
-Regimes = list[dict[str, float]]
+type Regimes = list[dict[str, float]]
 
 GUESSED_CLUSTERS = 5
 BOND_STRENGTHS = (0.35, 0.7)

@@ -11,7 +11,7 @@ from .metrics import at_cuts, score_levels, score_values
 from .task import Task
 
 BINS = 5
-Predictions = Mapping[str, np.ndarray]
+type Predictions = Mapping[str, np.ndarray]
 """For each model, (repeats, n) expected outcomes or (repeats, n, levels) probabilities."""
 
 
