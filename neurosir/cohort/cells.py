@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -75,6 +76,15 @@ def as_categories(cells: pd.Series, *, na_is_level: bool = False) -> pd.Series:
     order = sorted(spelling, key=lambda key: (readings(key).get(".", math.inf), key))
     values = [spelling[level_key(text)] if text in counts else None for text in texts]
     return pd.Series(pd.Categorical(values, [spelling[key] for key in order]), cells.index, name=cells.name)
+
+
+def declared_order(cells: pd.Series) -> list[Any] | None:
+    """The order of a Categorical that is ordered, or has two categories that are not merely sorted."""
+    if not isinstance(cells.dtype, pd.CategoricalDtype):
+        return None
+    present = cells.cat.remove_unused_categories().cat.categories
+    chosen = cells.cat.ordered or (len(present) == 2 and not present.is_monotonic_increasing)
+    return list(present) if chosen else None
 
 
 def as_numbers(cells: pd.Series, *, marks: Iterable[str] = (), hint: str = "") -> pd.Series:

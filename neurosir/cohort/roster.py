@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neurosir.cohort.cells import decimal_marks, is_missing, level_key, names_a_site, typed
+from neurosir.cohort.cells import decimal_marks, declared_order, is_missing, level_key, names_a_site, typed
 from neurosir.cohort.columns import find_columns, find_id_column, listed
 from neurosir.cohort.encoder import CovariateEncoder, refuse_identifier
 from neurosir.cohort.messages import DROP_MISSING, people, refuse, some
@@ -39,9 +39,8 @@ class Roster:
             if table.index.name is not None and table.index.name not in table.columns:
                 self.table.insert(0, str(table.index.name), [cell_text(who) or None for who in table.index])
             self._declared = {
-                cell_text(name): [cell_text(level) for level in dtype.categories]
-                for name, dtype in table.dtypes.items()
-                if isinstance(dtype, pd.CategoricalDtype)
+                cell_text(name): cells.set_axis(self.table.index)
+                for name, cells in table.select_dtypes("category").items()
             }
         else:
             path = Path(os.path.expanduser(table))  # noqa: PTH111 (pathlib's raises on Excel's ~$name.xlsx)
@@ -112,9 +111,11 @@ class Roster:
         self._select({found[name]: values for name, values in wanted.items()})
         self._check_ids(repeated)
         declared = {found[name] for name in [*categorical, site] if name is not None}
-        if outcome is not None and not listed(levels):  # a pandas Categorical brings its own order
-            present = set(self.texts(found[outcome]))
-            levels = [level for level in self._declared.get(found[outcome], ()) if level in present]
+        if outcome is not None and not listed(levels) and found[outcome] in self._declared:
+            own = self._declared[found[outcome]].loc[self.table.index]
+            levels = [cell_text(level) for level in declared_order(own) or ()]
+            if pd.api.types.is_numeric_dtype(own.cat.categories):
+                del self._declared[found[outcome]]  # numbers have an order of their own
         if outcome is not None and listed(levels):
             self._pick_levels(outcome, found[outcome], listed(levels))
         elif outcome is not None:
@@ -236,7 +237,8 @@ class Roster:
     def _typed(self, name: str, column: str, category: bool) -> pd.Series:
         cells = pd.Series(self.texts(column), self.ids, object, name)
         if column in self._declared:
-            cells = pd.Series(pd.Categorical(cells.where(cells != ""), self._declared[column]), name=name)
+            levels = self._declared[column].cat.categories.map(cell_text)
+            cells = pd.Series(pd.Categorical(cells.where(cells != ""), levels), name=name)
         return typed(cells, category=category, marks=self._marks).set_axis(self.table.index)
 
     def _add_covariate(self, name: str, column: str, declared: bool) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..cohort.cells import level_key
+from ..cohort.cells import declared_order, level_key
 from ..cohort.messages import some
 from ..errors import InputError
 from ..formats.tables import cell_text
@@ -32,7 +32,7 @@ def rank_classes(y: pd.Series, classes: np.ndarray, levels: Sequence[Any] | None
     if len(twins := classes[pd.Index(found).duplicated(keep=False)]):
         spellings = some(map(repr, twins.tolist()))
         raise InputError(f"The outcome has several spellings of one label: {spellings}. Use one for each.")
-    levels = _declared_order(y) if levels is None else levels
+    levels = declared_order(y) if levels is None else levels
     if levels is None:
         return _natural_order(classes), False
     keys = [_key(level) for level in levels] if np.ndim(levels) == 1 else []
@@ -51,15 +51,6 @@ def rank_classes(y: pd.Series, classes: np.ndarray, levels: Sequence[Any] | None
         f"levels is {some(levels, 10)}, but the outcome holds {some(classes, 10)}. "
         "Each level needs people, and rows with other labels must be left out."
     )
-
-
-def _declared_order(y: pd.Series) -> list[Any] | None:
-    """The order of a Categorical that is ordered, or has two categories that are not merely sorted."""
-    if not isinstance(y.dtype, pd.CategoricalDtype):
-        return None
-    present = y.cat.remove_unused_categories().cat.categories
-    chosen = y.cat.ordered or (len(present) == 2 and not present.is_monotonic_increasing)
-    return list(present) if chosen else None
 
 
 def _natural_order(classes: np.ndarray) -> np.ndarray:

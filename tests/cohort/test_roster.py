@@ -115,3 +115,18 @@ def test_a_categorical_outcome_brings_its_order(study):
 def test_a_category_of_one_person_is_pointed_out(study):
     study.table.loc[0, "sex"] = "Female"
     assert study.read().notes == ["Only one person has sex Female. Is it misspelled?"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "levels"),
+    [
+        (pd.Categorical(["CN", "AD"] * 6), None),
+        (pd.Categorical(["CN", "MCI", "AD"] * 4), None),
+        (pd.Categorical([2, 10] * 6), None),
+        (pd.Categorical([2, 10, 1] * 4), None),
+        (pd.Categorical(["CN", "AD"] * 6, ordered=True), ("AD", "CN")),
+    ],
+)
+def test_categories_that_are_merely_sorted_give_the_outcome_no_order(study, cells, levels):
+    cohort = Cohort.from_table(study.table.assign(dx=cells), PATTERN, study.space, outcome="dx")
+    assert (cohort.levels, cohort.outcome.tolist()) == (levels, list(cells))
