@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from neurosir.cohort.alignment import check_alignment, names_people, row_labels
 from neurosir.cohort.cells import typed
 from neurosir.cohort.convert import as_images
 from neurosir.cohort.encoder import SUBSET, covariate_frame, refuse_identifier
@@ -71,14 +72,26 @@ class Cohort:
                 f"Some people are on several rows: {some(twice)}. Keep one row each, or pass "
                 "repeated=True and group the folds by person."
             )
+        parts = {"outcome": outcome, "covariates": covariates, "table": table, "images": images}
+        check_alignment(**parts, IDs=self.images)
+        indexes = [
+            labels
+            for rows in (self.images, *parts.values())
+            if (labels := row_labels(rows)) is not None and len(labels) == len(self)
+        ]
+        index = max(indexes, key=names_people, default=pd.RangeIndex(len(self)))
         self.site = site
-        self.covariates = None if covariates is None else self._typed(covariate_frame(covariates, len(self)))
+        self.covariates = (
+            None
+            if covariates is None
+            else self._typed(covariate_frame(covariates, len(self)).set_axis(index))
+        )
         if site is not None and (self.covariates is None or site not in self.covariates.columns):
             raise InputError(f"The site {site!r} is not among the covariates.")
-        self.outcome = None if outcome is None else self._aligned(pd.Series(outcome), "outcome")
+        self.outcome = None if outcome is None else self._aligned(pd.Series(outcome), "outcome", index)
         if table is None:
             table = pd.DataFrame(index=range(len(self))) if self.covariates is None else self.covariates
-        self.table = self._aligned(table, "table")
+        self.table = self._aligned(table, "table", index)
         self.levels: tuple[str, ...] | None = None
         self.id_column: str | None = None
         self.exclusions = pd.DataFrame(columns=["kind", "who", "reason"])
@@ -204,19 +217,14 @@ class Cohort:
             subset.covariates.attrs = {SUBSET: True}
         return subset
 
-    def _aligned(self, rows: Any, what: str) -> Any:
-        """A frame or series of one row per person, indexed by ID if there are IDs."""
+    def _aligned(self, rows: Any, what: str, index: pd.Index) -> Any:
+        """A frame or series of one row per person, under the labels that all of the cohort shares."""
         if len(rows) != len(self):
             raise InputError(f"There are {len(self)} images, but the {what} has {len(rows)} rows.")
-        if self.ids is None:
-            return rows
-        if list(rows.index) != self.ids and set(rows.index) == set(self.ids):
-            raise InputError(f"The {what} is indexed by the IDs of the images, but in another order.")
-        return rows.set_axis(self.ids)
+        return rows.set_axis(index)
 
     def _typed(self, frame: pd.DataFrame) -> pd.DataFrame | None:
         """Give each column its type now, so that every fold knows every category."""
-        frame = self._aligned(frame, "table of covariates").copy()
         for name in frame.columns:
             undeclared = name != self.site and not isinstance(frame[name].dtype, pd.CategoricalDtype)
             frame[name] = typed(frame[name], category=name == self.site)

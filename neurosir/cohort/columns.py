@@ -68,6 +68,11 @@ def find_id_column(table: pd.DataFrame, in_pattern: Sequence[str] = ()) -> str:
     )
 
 
+def names_an_id(name: object) -> bool:
+    """Whether a name is a usual one for a column of IDs."""
+    return _key(str(name)) in _ID_NAMES
+
+
 def listed(names: Iterable | str | None) -> list:
     """Names given as a sequence, or as one text with commas between them."""
     if isinstance(names, str):

@@ -162,7 +162,7 @@ class Roster:
                 raise InputError(
                     f"After those with missing data are left out, nobody has {outcome.name} {some(lost)}."
                 )
-            outcome = outcome.astype(object).infer_objects()
+            outcome = outcome.astype(object).infer_objects().set_axis(self.ids)
             self._point_out_codes(outcome)
         return outcome, covariates if covariates.shape[1] else None
 

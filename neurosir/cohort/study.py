@@ -106,7 +106,7 @@ def assemble(roster: Roster, layers: Sequence[Layer], space: Any, needed: np.nda
         covariates,
         outcome=outcome,
         site=roster.site,
-        table=roster.table,
+        table=roster.table.set_axis(roster.ids),
         repeated=True,
     )
     cohort.levels, cohort.id_column = roster.levels, roster.id_column

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.utils import column_or_1d
 
 from ..cohort import Cohort, Images, as_images
+from ..cohort.alignment import check_alignment
 from ..cohort.messages import some
 from ..errors import InputError
 from ..formats.tables import cell_text
@@ -35,7 +36,7 @@ def as_seed(random_state: Any) -> int:
 
 def _covariates_of(X: Any, covariates: Any) -> Any:
     if not isinstance(X, Cohort) or X.covariates is None:
-        check_alignment(covariates, "covariates", images=X)
+        check_alignment(covariates=covariates, images=X)
         return covariates
     if covariates is not None:
         raise InputError("The Cohort has covariates of its own; do not pass covariates= as well.")
@@ -75,20 +76,6 @@ def unpack(X: Any, space: Space, covariates: Any, owner: str) -> tuple[Images, A
     return as_images(X, space), _covariates_of(X, covariates)
 
 
-def check_alignment(rows: Any, what: str, **others: Any) -> None:
-    """Refuse rows whose labels (a pandas index, or IDs) are those of the others in another order."""
-    own = _row_labels(rows)
-    for name, other in others.items():
-        if own and (theirs := _row_labels(other)) != own and set(theirs) == set(own):
-            raise InputError(f"The rows of the {what} have the labels of the {name}, but in another order.")
-
-
-def _row_labels(rows: Any) -> list[Any]:
-    if isinstance(rows, pd.Series | pd.DataFrame):
-        return list(rows.index)
-    return (rows.ids or []) if isinstance(rows, Images | Cohort) else []
-
-
 def outcome_of(X: Any, y: Any) -> Any:
     """`y`, or else a Cohort's own outcome."""
     return X.outcome if y is None and isinstance(X, Cohort) else y
@@ -99,7 +86,7 @@ def as_outcome(y: Any, images: Images, covariates: Any, X: Any = None) -> pd.Ser
     if y is None:
         raise InputError("fit requires y to be passed, but the target y is None.")
     outcome = y.squeeze("columns") if isinstance(y, pd.DataFrame) and y.shape[1] == 1 else y
-    check_alignment(outcome, "outcome", images=images if X is None else X, covariates=covariates)
+    check_alignment(outcome=outcome, images=images if X is None else X, covariates=covariates)
     if isinstance(outcome, pd.Series | pd.Categorical):
         outcome = pd.Series(outcome)
     else:

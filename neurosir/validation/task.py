@@ -9,12 +9,13 @@ import pandas as pd
 from sklearn.base import clone
 
 from ..cohort import Cohort, CovariateEncoder, find_column
+from ..cohort.alignment import check_alignment
 from ..cohort.cells import as_categories
 from ..cohort.columns import matching_columns
 from ..cohort.messages import people, some
 from ..errors import InputError
 from ..estimators.base import SIREstimator
-from ..estimators.inputs import as_outcome, check_alignment, check_size, outcome_of, training_inputs
+from ..estimators.inputs import as_outcome, check_size, outcome_of, training_inputs
 from ..families import Family
 from ..priors import as_prior
 from .features import Features
@@ -124,7 +125,7 @@ def _groups(
         raise InputError(f"There are {len(who)} images, but groups has the shape {np.shape(groups)}.")
     else:
         cells = pd.Series(groups, name=getattr(groups, "name", None) or "group")
-        check_alignment(groups, "groups", images=cohort, covariates=cohort.covariates)
+        check_alignment(groups=groups, images=cohort, covariates=cohort.covariates)
     codes = as_categories(cells, na_is_level=True).cat.codes.to_numpy(int)
     if (codes < 0).any():
         missing = some(np.array(cohort.images.names)[codes < 0])

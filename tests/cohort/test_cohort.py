@@ -47,3 +47,32 @@ def test_row_indexing():
 def test_parts_that_do_not_match_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         Cohort(X, **options)
+
+
+def labelled(index, name=None):
+    return pd.Series(np.arange(8.0), pd.Index(index, name=name), name="score")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"ids": range(101, 109), "outcome": labelled(range(108, 100, -1))},
+        {"ids": range(101, 109), "outcome": labelled(range(102, 110), "RID")},
+        {"ids": list("abcdefgh"), "covariates": labelled(list("bcdefghi"))},
+        {"ids": list("abcdefgh"), "images": pd.DataFrame(X, list("bacdefgh"))},
+        {"images": pd.DataFrame(X, list("abcdefgh")), "outcome": labelled(list("bacdefgh"))},
+        {"covariates": labelled(list("abcdefgh")), "outcome": labelled(list("bacdefgh"))},
+    ],
+)
+def test_labels_that_show_a_mismatch_are_refused(options):
+    with pytest.raises(InputError, match="another order"):
+        Cohort(**{"images": X} | options)
+
+
+@pytest.mark.parametrize("ids", [range(1, 9), range(7, -1, -1)])
+@pytest.mark.parametrize(
+    "rows", [labelled(range(8)), labelled(range(0, 16, 2)), labelled(range(2, 10), "line")]
+)
+def test_row_numbers_are_not_taken_for_ids(ids, rows):
+    cohort = Cohort(pd.DataFrame(X), rows, ids=ids, outcome=rows)
+    assert cohort.outcome.tolist() == rows.tolist()

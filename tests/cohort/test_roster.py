@@ -130,3 +130,9 @@ def test_a_category_of_one_person_is_pointed_out(study):
 def test_categories_that_are_merely_sorted_give_the_outcome_no_order(study, cells, levels):
     cohort = Cohort.from_table(study.table.assign(dx=cells), PATTERN, study.space, outcome="dx")
     assert (cohort.levels, cohort.outcome.tolist()) == (levels, list(cells))
+
+
+def test_ids_may_be_the_row_numbers_in_another_order(study):
+    frame = study.table.assign(number=range(12, 0, -1))
+    cohort = Cohort.from_table(frame, PATTERN, study.space, outcome="dx", id_column="number")
+    assert cohort.outcome["12"] == "CN"

@@ -191,3 +191,16 @@ def test_new_people_in_other_units_are_pointed_out(tmp_path, count):
         model.predict(new * np.where(np.arange(10) == 3, 10, 1)[:, None], table)
     with pytest.warns(UserWarning, match="age is far outside"):
         model.predict(new, table.assign(age=12 * table["age"]))
+
+
+def test_an_outcome_is_checked_against_a_cohorts_labels():
+    named = pd.Series(SCORE, [f"sub-{i}" for i in range(90)])
+    numbered = pd.Series(SCORE, range(101, 191))
+    for cohort, y, message in [
+        (ns.Cohort(X, ids=named.index)[:89], named[1:], "row 0 is sub-1 in the outcome and sub-0 in"),
+        (ns.Cohort(X, ids=numbered.index), numbered[::-1], "another order"),
+        (ns.Cohort(pd.DataFrame(X, named.index)), named[::-1], "another order"),
+    ]:
+        with pytest.raises(ns.InputError, match=message):
+            regressor().fit(cohort, y)
+    regressor().fit(ns.Cohort(X[::-1], TABLE[::-1], outcome=SCORE[::-1]))
