@@ -53,7 +53,7 @@ def _new_people(model: Any, table: Path, people: People) -> Cohort:
         people = replace(people, feature=people.feature or stored.get("feature"))
         _check_order(people.images or [], posterior.space)
     encoder = posterior.encoder
-    roles = {"covariates": encoder.columns, "categorical": list(encoder.levels), "site": encoder.site}
+    roles = {"covariates": encoder.columns, "categorical": encoder.levels, "site": encoder.site}
     return read_people(table, people, posterior.space, needed=posterior.superpixels.labels >= 0, **roles)
 
 

@@ -64,10 +64,16 @@ def level_key(value: object) -> str:
     return " ".join(re.sub(r"^(\d+),(\d+)$", r"\1.\2", text).split()).casefold()
 
 
-def as_categories(cells: pd.Series, *, na_is_level: bool = False) -> pd.Series:
-    """Cells as sorted categories (numbers by value), each under its commonest spelling."""
+def as_categories(cells: pd.Series, *, na_is_level: bool = False, known: Iterable[object] = ()) -> pd.Series:
+    """Cells as sorted categories (numbers by value), each under its commonest spelling.
+
+    A cell that is one of the ``known`` levels is never missing.
+    """
     texts = [cell_text(cell) for cell in cells]
-    counts = Counter(text for text in texts if not is_missing(text, na_is_level=na_is_level))
+    levels = {level_key(level) for level in known}
+    counts = Counter(
+        text for text in texts if not is_missing(text, na_is_level=na_is_level) or level_key(text) in levels
+    )
     spelling: dict[str, str] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
         spelling.setdefault(

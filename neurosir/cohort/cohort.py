@@ -115,7 +115,8 @@ class Cohort:
         levels : sequence, optional
             The outcome's levels, in order. Rows with another value are left out and counted.
         covariates, categorical : sequence of str, optional
-            The columns to adjust for, and those of them whose numbers are categories.
+            The columns to adjust for, and those of them whose numbers are categories. For new people,
+            ``categorical`` may map each such column to its levels in training.
         site : str, optional
             A categorical covariate whose effects are shrunken.
         id_column : str, optional

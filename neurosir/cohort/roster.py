@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neurosir.cohort.cells import decimal_marks, declared_order, is_missing, level_key, names_a_site, typed
+from neurosir.cohort.cells import (
+    as_categories,
+    decimal_marks,
+    declared_order,
+    is_missing,
+    level_key,
+    names_a_site,
+    typed,
+)
 from neurosir.cohort.columns import find_columns, find_id_column, listed
 from neurosir.cohort.encoder import CovariateEncoder, refuse_identifier
 from neurosir.cohort.messages import DROP_MISSING, people, refuse, some
@@ -55,6 +63,7 @@ class Roster:
         self.outcome: pd.Series | None = None
         self.covariates = pd.DataFrame(index=self.table.index)
         self._undeclared: list[str] = []
+        self._known: dict[str, Sequence[Any]] = {}
         self._marks = decimal_marks(
             cell for cell in self.table.head(50).to_numpy().ravel() if isinstance(cell, str)
         )
@@ -75,7 +84,7 @@ class Roster:
         outcome: str | None = None,
         levels: Sequence[Any] | str | None = None,
         covariates: Sequence[str] | str | None = (),
-        categorical: Sequence[str] | str | None = (),
+        categorical: Mapping[str, Sequence[Any]] | Sequence[str] | str | None = (),
         site: str | None = None,
         id_column: str | None = None,
         select: Selection = None,
@@ -83,10 +92,12 @@ class Roster:
         repeated: bool = False,
     ) -> None:
         """Pick the rows and type the columns. See ``Cohort.from_table`` for the options."""
+        known = categorical if isinstance(categorical, Mapping) else {}
         covariates, categorical, wanted = listed(covariates), listed(categorical), _selection(select)
         single = [name for name in (outcome, site, id_column) if name is not None]
         found = find_columns(self.table, [*single, *covariates, *categorical, *wanted, *in_pattern])
         self.drop_missing = drop_missing
+        self._known = {found[name]: own for name, own in known.items()}
         self.id_column = (
             found[id_column]
             if id_column
@@ -239,6 +250,8 @@ class Roster:
         if column in self._declared:
             levels = self._declared[column].cat.categories.map(cell_text)
             cells = pd.Series(pd.Categorical(cells.where(cells != ""), levels), name=name)
+        elif column in self._known:
+            cells = as_categories(cells, na_is_level=name == self.site, known=self._known[column])
         return typed(cells, category=category, marks=self._marks).set_axis(self.table.index)
 
     def _add_covariate(self, name: str, column: str, declared: bool) -> None:

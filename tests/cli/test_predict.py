@@ -106,3 +106,13 @@ def test_a_tilde_that_no_shell_expanded_is_the_home_folder(study, monkeypatch):
     ns.load("~/out/model.nc").save("~/copy.nc")
     assert {file.name for file in Path("home").iterdir()} == {"out", "new.tsv", "copy.nc"}
     assert not Path("~").exists()
+
+
+def test_na_is_missing_in_new_people_unless_it_was_a_level(study):
+    study.table["region"] = ["NA", "NA", "EU", "EU"] * 10
+    study.save()
+    study.fit("--covariates", "sex,region", "--categorical", "region")
+    study.table.loc[1, "sex"] = "NA"
+    result = predict(study.table[:2], "--images", PATTERN, "--drop-missing")
+    assert "sub-01 has no prediction: missing sex" in result.stderr
+    assert list(pd.read_table("new.tsv")["participant_id"]) == ["sub-00"]
