@@ -252,7 +252,13 @@ class Roster:
             cells = pd.Series(pd.Categorical(cells.where(cells != ""), levels), name=name)
         elif column in self._known:
             cells = as_categories(cells, na_is_level=name == self.site, known=self._known[column])
-        return typed(cells, category=category, marks=self._marks).set_axis(self.table.index)
+        cells = typed(cells, category=category, marks=self._marks)
+        if column not in self._declared and (count := sum(level_key(cell) == "na" for cell in cells)):
+            self.notes.append(
+                f"NA in {name} was read as a category, for {people(count)}. "
+                "Empty those cells if they are missing."
+            )
+        return cells.set_axis(self.table.index)
 
     def _add_covariate(self, name: str, column: str, declared: bool) -> None:
         cells = self._typed(name, column, declared or names_a_site(column))
@@ -274,9 +280,8 @@ class Roster:
                 )
             for row in rows.tolist():
                 gaps[row] = [*gaps.get(row, []), cells.name]
-        texts = (
-            text for name in self._undeclared for text in self.texts(find_columns(self.table, [name])[name])
-        )
+        found = find_columns(self.table, [name for name in self._undeclared if not names_a_site(name)])
+        texts = (text for column in found.values() for text in self.texts(column))
         hint = "If NA is a category, declare its column with --categorical." if "NA" in texts else ""
         self.lacking({row: f"missing {some(names)}" for row, names in gaps.items()}, problems, hint)
 

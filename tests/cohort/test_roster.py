@@ -92,6 +92,7 @@ def test_site_na_and_group_none_are_values(study):
     cohort = study.read(site="place", covariates=["age"])
     assert (cohort.site, list(cohort.covariates["place"].cat.categories)) == ("place", ["EU", "NA"])
     assert set(cohort.outcome) == {"None", "AD"}
+    assert "NA in place was read as a category, for 8 people" in cohort.notes[0]
     with pytest.raises(InputError, match="If NA is a category"):
         study.read(covariates=["place"])
 
@@ -136,3 +137,13 @@ def test_ids_may_be_the_row_numbers_in_another_order(study):
     frame = study.table.assign(number=range(12, 0, -1))
     cohort = Cohort.from_table(frame, PATTERN, study.space, outcome="dx", id_column="number")
     assert cohort.outcome["12"] == "CN"
+
+
+@pytest.mark.parametrize("options", [{"site": "site"}, {"categorical": "site"}, {}])
+def test_na_among_numbered_groups_is_missing(study, options):
+    study.table["site"] = ["NA", "NA", *"0011220011"]
+    with pytest.raises(InputError, match="site is missing for 2 people") as error:
+        study.read(covariates="site", **options)
+    assert "--categorical" not in str(error.value)
+    cohort = study.read(covariates="site", drop_missing=True, **options)
+    assert list(cohort.covariates["site"].cat.categories) == ["0", "1", "2"]
