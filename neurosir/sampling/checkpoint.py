@@ -38,14 +38,21 @@ class Checkpoint:
     written: float = field(default_factory=time.monotonic)
 
     def resume(self, fresh: Run) -> Run:
-        """The stored run. If there is none, store the fresh one, which shows early that writing works."""
-        if not self.path.exists():
-            self.write(fresh)
-            return fresh
+        """The stored run, or else the fresh one."""
+        if self.path.exists() and (stored := self._read(len(fresh.states))):
+            return stored
+        self.write(fresh)  # shows early that writing works
+        self.path.unlink()
+        return fresh
+
+    def _read(self, n_chains: int) -> Run | None:
+        """The stored run. None if it is another fit's and has no draws, so that little is lost with it."""
         try:
             with np.load(self.path, allow_pickle=False) as stored:
                 if stored["fingerprint"].item() == self.fingerprint:
-                    return self._parse(dict(stored), len(fresh.states))
+                    return self._parse(dict(stored), n_chains)
+                if "sweeps" in stored and not any(name.startswith("draws:") for name in stored):
+                    return None
             cause = "belongs to a fit with other data, settings or seed, or to another version"
         except OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile:
             cause = "is damaged, or is not a checkpoint"

@@ -65,10 +65,22 @@ def test_ctrl_c_keeps_the_draws_so_far(long, monkeypatch):
     assert np.isfinite(model.coef_).all()
 
 
-def test_ctrl_c_before_any_draw_is_passed_on(long, monkeypatch):
+def test_ctrl_c_before_any_draw_is_passed_on(long, monkeypatch, tmp_path):
     stop_at(monkeypatch, 0, KeyboardInterrupt)
     with pytest.raises(KeyboardInterrupt):
-        fitted()
+        fitted(checkpoint=tmp_path / "state")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_checkpoint_without_draws_gives_way_to_another_fit(long, monkeypatch, tmp_path):
+    path = tmp_path / "state"
+    monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_WRITES", 0)
+    stop_at(monkeypatch, 150, KeyboardInterrupt)
+    with pytest.raises(KeyboardInterrupt):
+        fitted(checkpoint=path, n_chains=2)
+    assert path.exists()
+    other = {"n_chains": 3, "max_sweeps": 40}
+    np.testing.assert_array_equal(fitted(checkpoint=path, **other).coef_, fitted(**other).coef_)
 
 
 @pytest.mark.parametrize("sweep", [0, 150, 650])
@@ -78,8 +90,9 @@ def test_a_killed_run_resumes_to_the_same_result(long, monkeypatch, tmp_path, sw
     stop_at(monkeypatch, sweep, SystemExit)
     with pytest.raises(SystemExit):
         fitted(checkpoint=path, n_chains=2)
-    with pytest.raises(ns.InputError, match="other data, settings or seed"):
-        fitted(checkpoint=path, n_chains=2, random_state=2)
+    if sweep == 650:  # past the warm-up
+        with pytest.raises(ns.InputError, match="other data, settings or seed"):
+            fitted(checkpoint=path, n_chains=2, random_state=2)
     if sweep:
         stop_at(monkeypatch, 0, AssertionError("started again"))
     resumed = fitted(checkpoint=path, n_chains=2)
