@@ -119,7 +119,10 @@ class Roster:
                 if found[name] not in roles
             ]
         )
-        self._select({found[name]: values for name, values in wanted.items()})
+        accepted: dict[str, list[str]] = {}
+        for name, values in wanted.items():
+            accepted.setdefault(found[name], []).extend(values)
+        self._select(accepted)
         self._check_ids(repeated)
         declared = {found[name] for name in [*categorical, site] if name is not None}
         if outcome is not None and not listed(levels) and found[outcome] in self._declared:

@@ -147,3 +147,9 @@ def test_na_among_numbered_groups_is_missing(study, options):
     assert "--categorical" not in str(error.value)
     cohort = study.read(covariates="site", drop_missing=True, **options)
     assert list(cohort.covariates["site"].cat.categories) == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize("select", [["site=1", "Site=2"], {"site": 1, "SITE": [2]}])
+def test_selections_of_one_column_add_up_in_any_spelling(study, select):
+    study.table["site"] = [1, 2, 3, 4] * 3
+    assert set(study.read(select=select).table["site"]) == {"1", "2"}
