@@ -67,13 +67,16 @@ def level_key(value: object) -> str:
 def as_categories(cells: pd.Series, *, na_is_level: bool = False, known: Iterable[object] = ()) -> pd.Series:
     """Cells as sorted categories (numbers by value), each under its commonest spelling.
 
-    A cell that is one of the ``known`` levels is never missing. Otherwise ``NA`` among numbers always is.
+    A cell that is one of the ``known`` levels is never missing. Otherwise ``NA`` among numbers always is,
+    and ``-`` is unless there is also ``+``.
     """
     texts = [cell_text(cell) for cell in cells]
     levels = {level_key(level) for level in known}
     others = levels | {text for text in texts if not is_missing(text)}
     if others and all(map(readings, others)):
         na_is_level = False
+    if "+" in others:
+        levels |= {"-", "–"}
     counts = Counter(
         text for text in texts if not is_missing(text, na_is_level=na_is_level) or level_key(text) in levels
     )

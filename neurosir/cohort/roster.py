@@ -18,7 +18,7 @@ from neurosir.cohort.cells import (
     names_a_site,
     typed,
 )
-from neurosir.cohort.columns import find_columns, find_id_column, listed
+from neurosir.cohort.columns import find_column, find_columns, find_id_column, listed
 from neurosir.cohort.encoder import CovariateEncoder, refuse_identifier
 from neurosir.cohort.messages import DROP_MISSING, people, refuse, some
 from neurosir.errors import InputError
@@ -278,8 +278,10 @@ class Roster:
         for cells in columns if self.outcome is None else [self.outcome, *columns]:
             rows = np.flatnonzero(cells.isna())
             if rows.size:
+                written = self.table[find_column(self.table, str(cells.name))].iloc[rows].dropna().unique()
                 problems.append(
                     f"{cells.name} is missing for {people(rows.size)}: {some(ids[row] for row in rows)}."
+                    + (f" Read as missing: {some(map(repr, written))}." if len(written) else "")
                 )
             for row in rows.tolist():
                 gaps[row] = [*gaps.get(row, []), cells.name]

@@ -12,7 +12,9 @@ from ..errors import InputError
 from ..formats.tables import cell_text
 
 MAX_LEVELS = 30
-CONTROLS = frozenset({"cn", "nc", "hc", "cu", "ctl", "ctrl", "control", "controls", "healthy", "normal"})
+CONTROLS = frozenset(
+    {"cn", "nc", "hc", "cu", "ctl", "ctrl", "control", "controls", "healthy", "normal", "-", "–"}
+)
 """Of two labels in no given order, one of these comes first, so that positive effects point to patients."""
 
 

@@ -116,3 +116,10 @@ def test_na_is_missing_in_new_people_unless_it_was_a_level(study):
     result = predict(study.table[:2], "--images", PATTERN, "--drop-missing")
     assert "sub-01 has no prediction: missing sex" in result.stderr
     assert list(pd.read_table("new.tsv")["participant_id"]) == ["sub-00"]
+
+
+def test_plus_and_minus_are_levels_from_fit_to_predict(study):
+    study.table = study.table.assign(amyloid=list("-++-") * 10, dx=list("-+") * 20)
+    study.save()
+    assert "points to +" in study.fit("--covariates", "amyloid").stdout
+    assert predict(study.table[:1], "--images", PATTERN).exit_code == 0

@@ -61,3 +61,8 @@ def test_none_is_a_group_and_na_is_a_site_but_not_a_sex():
     assert column("NA", "EU", name="Site").notna().all()
     assert column("NA", "EU", category=True).notna().all()
     assert column("F", "NA", "M", name="sex").isna().tolist() == [False, True, False]
+
+
+def test_minus_is_a_level_only_beside_plus():
+    assert column("+", "-", "n/a").cat.codes.tolist() == [0, 1, -1]
+    assert column("F", "-", "M").isna().tolist() == [False, True, False]

@@ -153,3 +153,9 @@ def test_na_among_numbered_groups_is_missing(study, options):
 def test_selections_of_one_column_add_up_in_any_spelling(study, select):
     study.table["site"] = [1, 2, 3, 4] * 3
     assert set(study.read(select=select).table["site"]) == {"1", "2"}
+
+
+def test_a_missing_cell_is_quoted(study):
+    study.table.loc[[0, 1], "sex"] = "-", None
+    with pytest.raises(InputError, match=r"sub-10, sub-100\. Read as missing: '-'\."):
+        study.read()
