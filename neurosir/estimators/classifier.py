@@ -109,5 +109,7 @@ class SIRClassifier(ClassifierMixin, SIREstimator):
         return self.classes_[most_probable]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, covariates: Any = None) -> float:
-        """The share of labels predicted right."""
-        return float(np.average(self.predict(X, covariates) == np.ravel(y), weights=sample_weight))
+        """The share of labels predicted right. A label that the model does not know is an error."""
+        predicted = self.predict(X, covariates)
+        observed = self.levels_[self._coded(pd.Series(np.ravel(y)).rename("row {}".format))]
+        return float(np.average(predicted == observed, weights=sample_weight))

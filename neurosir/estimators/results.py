@@ -15,7 +15,6 @@ from ..cohort.cells import level_key
 from ..cohort.messages import some
 from ..errors import InputError
 from ..families import NegativeBinomial
-from ..formats.tables import cell_text
 from ..posterior import Posterior, association, datatree, effects, partitions, predictive, regions
 from ..posterior.draws import checked_probability
 from ..priors import Prior
@@ -63,10 +62,14 @@ class SIRResults(BaseEstimator):
         y = outcome_of(X, y)
         if y is None:
             raise InputError("The outcome y of these people is needed as well as their images.")
-        outcome = as_outcome(y, images, covariates, X)
+        return images, covariates, self._coded(as_outcome(y, images, covariates, X))
+
+    def _coded(self, outcome: pd.Series) -> np.ndarray:
+        """An outcome as the fitted family takes it. Its index names the people in messages."""
         if len(self._levels):
-            codes = {level_key(cell_text(level)): code for code, level in enumerate(self._levels)}
-            values = np.array([codes.get(level_key(cell_text(label)), -1) for label in outcome])
+            exact = {level: code for code, level in enumerate(self._levels)}
+            loose = {level_key(level): code for level, code in exact.items()}
+            values = np.array([exact.get(label, loose.get(level_key(label), -1)) for label in outcome])
             wrong, wanted = values < 0, f"one of {some(self._levels, 10)}"
         else:
             values = pd.to_numeric(outcome.astype(object), errors="coerce").to_numpy(float)
@@ -76,7 +79,7 @@ class SIRResults(BaseEstimator):
             raise InputError(f"The outcome must be {wanted}, but is {found}.")
         if isinstance(self._fitted.family, NegativeBinomial):
             self._fitted.family.encode(values)
-        return images, covariates, values
+        return values
 
     def _generator(self, random_state: Any) -> np.random.Generator:
         """Random numbers for a summary. By default they follow from the seed of the fit."""
