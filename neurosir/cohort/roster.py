@@ -25,7 +25,7 @@ from neurosir.errors import InputError
 from neurosir.formats.tables import cell_text, read_table
 
 type Selection = Mapping[str, Any] | Sequence[str] | str | None
-_MISSING_CODES = (-1, -4, -9, -99, -999, -9999)
+_LOW_CODES, _HIGH_CODES = (-1, -4, -9, -99, -999, -9999), (99, 999, 9999, 99999)
 
 
 class Roster:
@@ -291,10 +291,12 @@ class Roster:
         self.lacking({row: f"missing {some(names)}" for row, names in gaps.items()}, problems, hint)
 
     def _point_out_codes(self, cells: pd.Series) -> None:
-        """Note negative codes in a column that is otherwise never negative. They stay as they are."""
+        """Note codes that are a column's only negatives, or over twice its other values. They are kept."""
         values = pd.to_numeric(cells.astype(object), errors="coerce")
-        coded = values.isin(_MISSING_CODES)
-        if coded.any() and not (values[~coded] < 0).any() and not values.isin((-1, 0, 1)).all():
+        low, high = values.isin(_LOW_CODES), values.isin(_HIGH_CODES)
+        signed = (values[~low] < 0).any() or values[~high].isin((-1, 0, 1)).all()
+        coded = (low & (not signed)) | (high & (values > 2 * values[~low & ~high].abs().max()))
+        if coded.any():
             self.notes.append(
                 f"{cells.name} is {' or '.join(f'{code:g}' for code in sorted(set(values[coded])))} for "
                 f"{people(coded.sum())}. ADNI and others write such codes for missing values, but they were "

@@ -159,3 +159,10 @@ def test_a_missing_cell_is_quoted(study):
     study.table.loc[[0, 1], "sex"] = "-", None
     with pytest.raises(InputError, match=r"sub-10, sub-100\. Read as missing: '-'\."):
         study.read()
+
+
+@pytest.mark.parametrize(("value", "noted"), [(999, True), (9999, True), (99, False)])
+def test_a_code_far_above_the_other_values_is_pointed_out(study, value, noted):
+    study.table.loc[0, "age"] = value
+    for roles in ({}, {"outcome": "age", "covariates": []}):
+        assert (f"age is {value} for 1 person" in "".join(study.read(**roles).notes)) == noted
