@@ -100,7 +100,7 @@ class SIREstimator(SIRResults, ABC):
     def _study(self, X: Any, y: Any, covariates: Any, site: str | None) -> tuple[Study, CovariateEncoder]:
         images, space, covariates, site = training_inputs(X, self.space, covariates, site)
         family, coded = self._code_outcome(as_outcome(outcome_of(X, y), images, covariates, X), X)
-        family.encode(coded)
+        family.check(coded, images.names)
         encoder = CovariateEncoder.fit(covariates, len(images), site=site)
         design = encoder.transform(covariates, len(images))
         return Study(images, space, design, encoder.shrunken, family, coded), encoder

@@ -14,7 +14,6 @@ from ..cohort import Images
 from ..cohort.cells import level_key
 from ..cohort.messages import some
 from ..errors import InputError
-from ..families import NegativeBinomial
 from ..posterior import Posterior, association, datatree, effects, partitions, predictive, regions
 from ..posterior.draws import checked_probability
 from ..priors import Prior
@@ -77,8 +76,7 @@ class SIRResults(BaseEstimator):
         if wrong.any():
             found = some(f"{value!r} for {who}" for who, value in outcome[wrong].items())
             raise InputError(f"The outcome must be {wanted}, but is {found}.")
-        if isinstance(self._fitted.family, NegativeBinomial):
-            self._fitted.family.encode(values)
+        self._fitted.family.check(values, list(outcome.index))
         return values
 
     def _generator(self, random_state: Any) -> np.random.Generator:

@@ -1,6 +1,7 @@
 """What an outcome's family must provide."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -30,6 +31,9 @@ class Family(ABC):
     def location_scale(self, y: np.ndarray) -> tuple[float, float]:
         """The sampler's linear predictor is (the user's − location) / scale."""
         return 0.0, 1.0
+
+    def check(self, y: np.ndarray, names: Sequence[str]) -> None:  # noqa: B027 (most families take any)
+        """Refuse values that the family cannot give. `names` says whose each is."""
 
     def encode(self, y: np.ndarray) -> np.ndarray:
         """The outcome as `update` takes it."""

@@ -1,5 +1,6 @@
 """Counts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -7,6 +8,7 @@ import numpy as np
 from polyagamma import random_polyagamma
 from scipy.special import gammaln, log_expit
 
+from ..cohort.messages import some
 from ..errors import InputError
 from ..kernels.working import KNOWN, Working
 from .base import Arrays, Family
@@ -23,13 +25,13 @@ class NegativeBinomial(Family):
     typical_shape: float = 5.0
     shape_spread: float = 1.5
 
-    def encode(self, y: np.ndarray) -> np.ndarray:
+    def check(self, y: np.ndarray, names: Sequence[str]) -> None:
         if len(odd := np.flatnonzero((y < 0) | (y != np.round(y)))):
+            found = some(f"{y[row]:g} for {names[row]}" for row in odd)
             raise InputError(
-                f"The negative-binomial family takes whole numbers from 0 up, but row {odd[0]} of the "
-                f"outcome is {y[odd[0]]:g}. Use the gaussian family for a continuous score."
+                f"The negative-binomial family takes whole numbers from 0 up, but the outcome is {found}. "
+                "Use the gaussian family for a continuous score."
             )
-        return y
 
     def start(self, outcome: np.ndarray) -> tuple[np.ndarray, Arrays]:
         return np.full(len(outcome), np.log(outcome.mean() + 0.1)), {"shape": np.array(self.typical_shape)}

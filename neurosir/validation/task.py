@@ -62,7 +62,7 @@ class Task:
                 f"The outcome is coded 0, 1, …, but levels is {some(model.get_params()['levels'], 10)}. "
                 "Pass the labels themselves, or give levels as the numbers."
             )
-        family.encode(coded)
+        family.check(coded, images.names)
         model._options()
         check_size(as_prior(model.prior), len(images), 1)
         cohort = Cohort(images, covariates, site=site, repeated=True)
