@@ -1,15 +1,28 @@
 """The commands. Each imports its work when it runs, so that --help needs no scientific library."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from .. import __version__
 from . import options as o
 from .command import command
 
+
+class _Commands(TyperGroup):
+    """Typer would show ``<bool>`` after each --help, as if it took a value."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        for each in (self, *self.commands.values()):
+            if option := each.get_help_option(ctx):
+                option.metavar = " "
+        return super().get_params(ctx)
+
+
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -26,7 +39,10 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def neurosir(
     version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+        bool,
+        typer.Option(
+            "--version", metavar=" ", help="Print the version.", callback=_print_version, is_eager=True
+        ),
     ] = False,
 ) -> None:
     """Bayesian scalar-on-image regression on brain surfaces and volumes."""

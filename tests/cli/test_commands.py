@@ -90,3 +90,10 @@ def test_the_demo_runs_the_command_that_it_prints(tmp_path, monkeypatch):
     assert cohort.space.atlas is not None
     assert "simulated" in job.look.title
     assert "--overwrite" in run("demo", "--out", "my demo").stderr
+
+
+def test_help_shows_no_value_for_a_flag():
+    for words in ([], ["fit"], ["predict"]):
+        printed = run(*words, "--help").stdout
+        assert "--help" in printed
+        assert "bool" not in printed
