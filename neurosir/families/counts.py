@@ -26,7 +26,7 @@ class NegativeBinomial(Family):
     shape_spread: float = 1.5
 
     def check(self, y: np.ndarray, names: Sequence[str]) -> None:
-        if len(odd := np.flatnonzero((y < 0) | (y != np.round(y)))):
+        if odd := np.flatnonzero((y < 0) | (y != np.round(y))).tolist():
             found = some(f"{y[row]:g} for {names[row]}" for row in odd)
             raise InputError(
                 f"The negative-binomial family takes whole numbers from 0 up, but the outcome is {found}. "
