@@ -109,7 +109,9 @@ class SIRClassifier(ClassifierMixin, SIREstimator):
         return self.classes_[most_probable]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, covariates: Any = None) -> float:
-        """The share of labels predicted right. A label that the model does not know is an error."""
-        predicted = self.predict(X, covariates)
-        observed = self.levels_[self._coded(pd.Series(np.ravel(y)).rename("row {}".format))]
-        return float(np.average(predicted == observed, weights=sample_weight))
+        """The share of labels predicted right. They match in any spelling, but one at least must be known."""
+        predicted, labels = self.predict(X, covariates), pd.Series(np.ravel(y)).rename("row {}".format)
+        codes = self._level_codes(labels)
+        if (codes < 0).all():
+            self._coded(labels)  # says which labels were expected
+        return float(np.average((predicted == self.levels_[codes]) & (codes >= 0), weights=sample_weight))

@@ -63,12 +63,16 @@ class SIRResults(BaseEstimator):
             raise InputError("The outcome y of these people is needed as well as their images.")
         return images, covariates, self._coded(as_outcome(y, images, covariates, X))
 
+    def _level_codes(self, outcome: pd.Series) -> np.ndarray:
+        """Each label's place among the fitted levels, in any spelling; −1 if it has none."""
+        exact = {level: code for code, level in enumerate(self._levels)}
+        loose = {level_key(level): code for level, code in exact.items()}
+        return np.array([exact.get(label, loose.get(level_key(label), -1)) for label in outcome])
+
     def _coded(self, outcome: pd.Series) -> np.ndarray:
         """An outcome as the fitted family takes it. Its index names the people in messages."""
         if len(self._levels):
-            exact = {level: code for code, level in enumerate(self._levels)}
-            loose = {level_key(level): code for level, code in exact.items()}
-            values = np.array([exact.get(label, loose.get(level_key(label), -1)) for label in outcome])
+            values = self._level_codes(outcome)
             wrong, wanted = values < 0, f"one of {some(self._levels, 10)}"
         else:
             values = pd.to_numeric(outcome.astype(object), errors="coerce").to_numpy(float)

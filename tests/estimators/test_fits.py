@@ -207,11 +207,12 @@ def test_an_outcome_is_checked_against_a_cohorts_labels():
     regressor().fit(ns.Cohort(X[::-1], TABLE[::-1], outcome=SCORE[::-1]))
 
 
-def test_score_matches_labels_as_a_table_does_and_refuses_unknown_ones():
+def test_score_matches_labels_as_a_table_does_and_needs_a_known_one():
     ill = np.median(SCORE) < SCORE
     model = classifier(None).fit(X, ill.astype(str))
     assert model.score(X, ill) == model.score(X, ill.astype(str)) > 0.7
     assert model.score(X[:1], ill[:1]) in (0, 1)
     assert classifier(None).fit(X, ill).score(X, ill.astype(int)) == model.score(X, ill)
+    assert model.score(X, ["AD", *model.predict(X)[1:]]) == pytest.approx(89 / 90)
     with pytest.raises(ns.InputError, match="one of False, True, but is 'AD' for row 0"):
         model.score(X, ["AD"] * 90)
