@@ -19,11 +19,14 @@ from threadpoolctl import threadpool_limits
 
 import neurosir as ns
 from neurosir.families import Family, Gaussian, Probit
-from neurosir.kernels.foci import ABSENCE, draw_trial
+from neurosir.kernels.foci import draw_trial
 from neurosir.kernels.forest import ROOT, draw_trees
+from neurosir.kernels.slots import ABSENCE, SLOTS
+from neurosir.kernels.zones import LEVEL
 from neurosir.priors import diffuse
 from neurosir.priors.design import Design
 from neurosir.priors.foci import FociSampler
+from neurosir.priors.zones import ZoneSampler
 from neurosir.sampling.averaging import weighed
 from neurosir.sampling.chain import Model, advance, seed_state
 from neurosir.sampling.convergence import diagnose
@@ -32,9 +35,11 @@ N_DRAWS, THIN, N_BINS = 39, 15, 8
 
 
 def draw_profiles(sampler: Any, rng: np.random.Generator) -> np.ndarray:
-    """(K, U) the regions that have a coefficient, or the foci."""
+    """(K, U) the regions that have a coefficient, the foci or the zones."""
+    count = rng.binomial(SLOTS, rng.beta(1, ABSENCE))
+    if isinstance(sampler, ZoneSampler):
+        return rng.standard_normal((count, len(sampler.zones.bumps))) @ sampler.zones.bumps > LEVEL
     if isinstance(sampler, FociSampler):
-        count = rng.binomial(len(sampler.foci.anchors), rng.beta(1, ABSENCE))
         profiles = np.zeros((count, sampler.design.graph.size))
         for profile in profiles:
             draw_trial(sampler.foci, rng)

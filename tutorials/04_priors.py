@@ -6,7 +6,7 @@
 #
 # | Prior | Expects |
 # |---|---|
-# | `forest` (default) | Connected regions, most of them null, or round foci; plus a diffuse part |
+# | `forest` (default) | Connected regions, round foci or curved zones; plus a diffuse part |
 # | `stgp` | Smooth bumps that fade to zero |
 # | `tloho` | Connected flat regions, most of them near zero |
 # | `potts-dp`, `potts-py`, `potts-mfm`, `epa` | Clusters that share a coefficient, with no null cluster |

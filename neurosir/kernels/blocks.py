@@ -160,7 +160,7 @@ def close_column(regression: Regression, empty: int) -> None:
     regression.mean[empty] = regression.mean[last]
     regression.variances[empty] = regression.variances[last]
     regression.sizes[empty] = regression.sizes[last]
-    for owners in (regression.labels, regression.focus_columns):
+    for owners in (regression.labels, regression.slot_columns):
         for k in range(len(owners)):
             if owners[k] == last:
                 owners[k] = empty

@@ -1,8 +1,7 @@
 """Sampling foci: round effects, flat or fading towards their edge, which add up where they overlap.
 
 A focus covers the units of an ellipsoid that can be reached from its anchor without leaving it, so it jumps
-no sulcus or gap. Its column in the regression is the image weighted by its profile, and a change of its
-geometry is priced as a block that moves in from NULL.
+no sulcus or gap.
 """
 
 import math
@@ -10,18 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .blocks import close_column, has_room, inspect_column, inspect_sum, new_column, price, shift
+from .blocks import has_room
 from .jit import kernel, step
 from .regression import NULL, Regression
-from .vectors import add, clear, copy
+from .slots import SLOTS, offer, offer_to_empty
+from .vectors import clear, copy
 
 SIZE, SOFTNESS, STRETCH, TURN, GEOMETRY = 3, 4, 5, 8, 12
 """A geometry is the centre's three coordinates, then standard normals: these are their places and count."""
 SIZE_SPREAD, STRETCH_SPREAD, SOFTNESS_SPREAD = 0.33, 0.2, 1.5
 OFFSET = 0.35
 """The standard deviation of the centre around the anchor, in radii."""
-ABSENCE = 12.0
-"""The share of the slots that hold a focus is beta(1, this)."""
 JUMPS, RESHAPES, ANCHOR_TRIES = 20, 20, 16
 """What a sweep proposes: births or deaths, and for each focus changes of its geometry and of its anchor."""
 TOP_PACE, PACE_RANGE = 4.0, 3.0
@@ -116,24 +114,6 @@ def _trace(foci: Foci, anchor: int) -> None:
 
 
 @step
-def _inspect_trial(foci: Foci, regression: Regression, slot: int) -> None:
-    """Inspect what the slot's column would gain if the trial took its place."""
-    clear(regression.block[0])
-    for unit, weight in enumerate(regression.profiles[slot]):
-        if foci.profile[unit] != weight:
-            add(regression.block[0], foci.profile[unit] - weight, regression.images[unit])
-    inspect_sum(regression)
-
-
-@step
-def _adopt_trial(foci: Foci, regression: Regression, slot: int, anchor: int, column: int) -> None:
-    shift(regression, NULL, column)
-    copy(regression.profiles[slot], foci.profile)
-    copy(foci.geometries[slot], foci.geometry)
-    regression.focus_columns[slot], foci.anchors[slot] = column, anchor
-
-
-@step
 def _draw_unit(foci: Foci, rng: np.random.Generator) -> int:
     """A unit, in proportion to area."""
     return int(np.searchsorted(foci.shares[:-1], rng.random(), side="right"))
@@ -155,22 +135,12 @@ def draw_trial(foci: Foci, rng: np.random.Generator) -> int:
 @step
 def _jump(foci: Foci, regression: Regression, slot: int, rng: np.random.Generator) -> None:
     """Offer to empty a slot, or to fill an empty one with a draw from the prior."""
-    column = regression.focus_columns[slot]
-    others = regression.now.n_columns - regression.now.n_fixed - (column != NULL)
-    log_odds = math.log((1 + others) / (ABSENCE + len(foci.anchors) - 1 - others))
-    if column != NULL:
-        inspect_column(regression, column)
-        if -rng.standard_exponential() < price(regression, column, NULL) - log_odds:
-            shift(regression, column, NULL)
-            clear(regression.profiles[slot])
-            regression.focus_columns[slot] = NULL
-            close_column(regression, column)
-        return
-    anchor = draw_trial(foci, rng)
-    _inspect_trial(foci, regression, slot)
-    column = new_column(regression, rng)
-    if -rng.standard_exponential() < price(regression, NULL, column) + log_odds:
-        _adopt_trial(foci, regression, slot, anchor, column)
+    if regression.slot_columns[slot] != NULL:
+        offer_to_empty(regression, slot, rng)
+    elif has_room(regression):
+        foci.anchors[slot] = draw_trial(foci, rng)
+        copy(foci.geometries[slot], foci.geometry)
+        offer(regression, slot, foci.profile, rng)
 
 
 @step
@@ -200,16 +170,15 @@ def _perturb(foci: Foci, pace: float, rng: np.random.Generator) -> None:
 @step
 def _reshape(foci: Foci, regression: Regression, slot: int, rng: np.random.Generator) -> None:
     """One Metropolis step on a geometry. The prior has its say first, since it costs nothing."""
-    column, anchor = regression.focus_columns[slot], foci.anchors[slot]
+    column, anchor = regression.slot_columns[slot], foci.anchors[slot]
     strength = regression.now.heat * regression.variances[column] / foci.now.typical_variance
     copy(foci.geometry, foci.geometries[slot])
     _perturb(foci, TOP_PACE * math.exp(-PACE_RANGE * rng.random()) / math.sqrt(max(strength, 1.0)), rng)
     gain = _log_prior(foci, foci.geometry, anchor) - _log_prior(foci, foci.geometries[slot], anchor)
     if -rng.standard_exponential() < gain:
         _trace(foci, anchor)
-        _inspect_trial(foci, regression, slot)
-        if -rng.standard_exponential() < price(regression, NULL, column):
-            _adopt_trial(foci, regression, slot, anchor, column)
+        if offer(regression, slot, foci.profile, rng):
+            copy(foci.geometries[slot], foci.geometry)
 
 
 @step
@@ -226,10 +195,9 @@ def _move_anchor(foci: Foci, profile: np.ndarray, slot: int, rng: np.random.Gene
 def sweep_foci(foci: Foci, regression: Regression, rng: np.random.Generator) -> None:
     """Offer births and deaths, then move each focus."""
     for _ in range(JUMPS):
-        if has_room(regression):
-            _jump(foci, regression, int(len(foci.anchors) * rng.random()), rng)
-    for slot in range(len(foci.anchors)):
-        if regression.focus_columns[slot] != NULL:
+        _jump(foci, regression, int(SLOTS * rng.random()), rng)
+    for slot in range(SLOTS):
+        if regression.slot_columns[slot] != NULL:
             for _ in range(ANCHOR_TRIES):
                 _move_anchor(foci, regression.profiles[slot], slot, rng)
             for _ in range(RESHAPES):

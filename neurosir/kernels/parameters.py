@@ -92,15 +92,15 @@ def draw_parameters(regression: Regression, parameters: Parameters, rng: np.rand
 def paint(regression: Regression, coefficients: np.ndarray, effects: np.ndarray, labels: np.ndarray) -> None:
     """Write each unit's effect (U,), and its region counted from 0, or NULL.
 
-    A focus counts as a region where its profile is at least ½ and it adds more than any other there.
+    A slot counts as a region where its profile is at least ½ and it adds more than any other there.
     """
     for unit, column in enumerate(regression.labels):
         effect = 0.0 if column == NULL else coefficients[column]
         largest, owner = abs(effect), column
-        for slot, focus in enumerate(regression.focus_columns):
-            if focus != NULL:
-                part = regression.profiles[slot, unit] * coefficients[focus]
+        for slot, term in enumerate(regression.slot_columns):
+            if term != NULL:
+                part = regression.profiles[slot, unit] * coefficients[term]
                 effect += part
                 if regression.profiles[slot, unit] >= 0.5 and abs(part) > largest:
-                    largest, owner = abs(part), focus
+                    largest, owner = abs(part), term
         effects[unit], labels[unit] = effect, NULL if owner == NULL else owner - regression.now.n_fixed

@@ -46,8 +46,8 @@ class Regression(NamedTuple):
     weights: np.ndarray  # (r,)
     columns: np.ndarray  # (C, r)
     labels: np.ndarray  # (U,) each unit's column, or NULL
-    profiles: np.ndarray  # (J, U) the weights of the units in each focus
-    focus_columns: np.ndarray  # (J,) each focus's column, or NULL
+    profiles: np.ndarray  # (J, U) the weights of the units in each slot
+    slot_columns: np.ndarray  # (J,) each slot's column, or NULL
     sizes: np.ndarray  # (C,) units in each column
     variances: np.ndarray  # (C,) prior variances η, in units of σ²
     factor: np.ndarray  # (C, C) Cholesky factor L of V⁻¹
@@ -60,7 +60,7 @@ class Regression(NamedTuple):
 
 @step
 def sum_columns(regression: Regression, images: np.ndarray) -> None:
-    """Build the regions' columns from the labels, and those of the foci from their profiles."""
+    """Build the regions' columns from the labels, and those of the slots from their profiles."""
     for column in range(regression.now.n_fixed, regression.now.n_columns):
         clear(regression.columns[column])
         regression.sizes[column] = 0
@@ -68,9 +68,9 @@ def sum_columns(regression: Regression, images: np.ndarray) -> None:
         if column != NULL:
             add(regression.columns[column], 1.0, images[unit])
             regression.sizes[column] += 1
-    for focus, column in enumerate(regression.focus_columns):
+    for slot, column in enumerate(regression.slot_columns):
         if column != NULL:
-            for unit, weight in enumerate(regression.profiles[focus]):
+            for unit, weight in enumerate(regression.profiles[slot]):
                 if weight:
                     add(regression.columns[column], weight, images[unit])
 

@@ -68,6 +68,12 @@ class Design:
         return patches(self.graph, min(self.graph.size, N_PATCHES + int(self.graph.pieces.max())))
 
     @cached_property
+    def patch_spacing(self) -> float:
+        """The usual distance between neighbouring patches; 0 if none touch."""
+        distances = self.graph.contract(self.patch_labels).distances
+        return float(np.median(distances)) if len(distances) else 0.0
+
+    @cached_property
     def typical_variance(self) -> float:
         """The variance of a coefficient that makes a patch explain as much as the noise does."""
         size = self.graph.size

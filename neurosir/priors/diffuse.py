@@ -1,6 +1,6 @@
 """The diffuse part of the effect map: a Gaussian field whose smoothness is learned on a short ladder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -76,15 +76,14 @@ class Diffuse:
     """The study in the eigenbasis of each rung. All chains share it.
 
     `smoothness` gives each rung's length ℓ as a share of the distance between the design's patches.
-    `meanwhile` is other work, for the first thread that runs out of rungs.
+    `meanwhile` is other work, for the threads that run out of rungs.
     """
 
     def __init__(
-        self, design: Design, smoothness: tuple[float, ...], meanwhile: Callable[[], Any] = lambda: None
+        self, design: Design, smoothness: tuple[float, ...], meanwhile: Iterable[Callable[[], Any]] = ()
     ) -> None:
-        distances = design.graph.contract(design.patch_labels).distances
-        spacing = np.median(distances) if len(distances) else 0.0
-        self.fields = [Field(design.graph, length) for length in sorted({s * spacing for s in smoothness})]
+        lengths = sorted({share * design.patch_spacing for share in smoothness})
+        self.fields = [Field(design.graph, length) for length in lengths]
         self.root_areas = np.sqrt(design.areas)
         units, fixed, span = design.units, design.fixed, None
         if len(units) > units.shape[1] + fixed.shape[1]:  # more people than columns: keep their span only
@@ -93,7 +92,7 @@ class Diffuse:
         jobs: list[Callable[[], Any]] = [
             partial(_rung, field, design, units, fixed, span) for field in self.fields
         ]
-        *rungs, _ = thread_map(lambda job: job(), [*jobs, meanwhile])
+        rungs = thread_map(lambda job: job(), [*jobs, *meanwhile])[: len(jobs)]
         stacked = [np.ascontiguousarray(arrays) for arrays in zip(*rungs, strict=True)]
         self.bases, self.eigenvalues, self.images, self.fixed, self.loadings, self.gains = stacked
 
@@ -147,7 +146,7 @@ class DiffuseSampler(PartitionSampler):
             self.diffuse.images[0], self.diffuse.fixed[0], self.labels, len(variances), self.now
         )
         self.rotated = [
-            rotated._replace(images=images, variances=variances, **self.foci_state)
+            rotated._replace(images=images, variances=variances, **self.slots)
             for images in self.diffuse.images
         ]
         self.rotated_parameters = self.parameters._replace(residual=np.zeros_like(rotated.response))

@@ -7,13 +7,13 @@ import numpy as np
 from ..kernels.foci import FOCI, GEOMETRY, Foci, sweep_foci
 from ..kernels.jit import record, scratch
 from ..kernels.regression import Regression
+from ..kernels.slots import SLOTS
 from ..spaces.graph import group_means
 from .design import Design
-from .diffuse import Diffuse, DiffuseSampler
+from .diffuse import Diffuse
 from .partition import PartitionPrior
+from .slots import SlotSampler
 
-SLOTS = 12
-"""The most foci that a map can have."""
 FULL_PACE = 225.0
 """Steps shrink for a focus that would explain more than this many people's noise if it filled a patch."""
 
@@ -27,24 +27,18 @@ def typical_radius(design: Design) -> float:
     return float(max(disc, np.median(edges) / 2 if len(edges) else 0)) or 1.0
 
 
-class FociSampler(DiffuseSampler):
-    """Starts with every slot empty. No unit ever has a region.
-
-    If it is `averaged` with the forest, its draws have the forest's entries too, as zeros.
-    """
-
+class FociSampler(SlotSampler):
     def __init__(
         self,
         prior: PartitionPrior,
         design: Design,
         diffuse: Diffuse,
         radius: float,
-        averaged: bool,
         rng: np.random.Generator,
+        blanks: dict[str, float],
     ) -> None:
         size, dimensions = design.positions.shape
-        super().__init__(prior, design, np.full(size, -1), diffuse, SLOTS)
-        self.no_forest = {"root_rate": 0.0, "live_share": 0.0, "n_trees": 0} if averaged else {}
+        super().__init__(prior, design, diffuse, blanks)
         now = record(FOCI, dimensions=dimensions, typical_radius=radius)
         now.typical_variance = FULL_PACE * design.typical_variance / len(design.units)
         self.foci = Foci(
@@ -65,9 +59,5 @@ class FociSampler(DiffuseSampler):
     def move(self, regression: Regression, rng: np.random.Generator, settling: bool) -> None:
         sweep_foci(self.foci, regression, rng)
 
-    def draw(self) -> dict[str, Any]:
-        return super().draw() | self.no_forest
-
     def memory(self) -> dict[str, Any]:
-        foci = {"geometries": self.foci.geometries, "anchors": self.foci.anchors}
-        return super().memory() | self.foci_state | foci
+        return super().memory() | {"geometries": self.foci.geometries, "anchors": self.foci.anchors}

@@ -1,5 +1,6 @@
-"""The default prior: connected regions from a random spanning forest, or foci, plus a diffuse part."""
+"""The default prior: connected regions from a random spanning forest, foci or zones, plus a diffuse part."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, ClassVar
@@ -10,13 +11,16 @@ from ..kernels import forest as kernels
 from ..kernels.jit import record, scratch
 from ..kernels.regression import Regression
 from ..spaces import Graph
-from .base import Start
+from .base import Sampler, Start
 from .design import Design
 from .diffuse import Diffuse, DiffuseSampler, factorise_screened
 from .foci import FociSampler, typical_radius
 from .partition import PartitionPrior
+from .zones import ZoneSampler, make_bumps
 
-OUTLINES = ("ragged", "round")
+OUTLINES = ("ragged", "round", "curved")
+NO_FOREST = {"root_rate": 0.0, "live_share": 0.0, "n_trees": 0}
+"""The forest's own entries in a draw, as they stand in those of the other members."""
 INTERIOR_RATE = 0.1
 SUBTREE_LIMIT = 30
 UNITS_PER_SWEEP, USUAL_PEOPLE = 1200, 400
@@ -30,7 +34,7 @@ GRID_STEP = np.log(1.35)
 class Forest(PartitionPrior):
     """Regions are the trees of a random rooted spanning forest; each is null or has a t₃ coefficient.
 
-    By default the posterior is averaged with that of a second member, in which effects are round.
+    By default the posterior is averaged with those of two more members, whose effects have other outlines.
 
     Parameters
     ----------
@@ -40,9 +44,9 @@ class Forest(PartitionPrior):
     smoothness : tuple of float
         The ladder of lengths for the diffuse part, as shares of the width of a sixteenth of the
         space. 0 makes it independent from unit to unit.
-    outlines : "ragged", "round" or both
-        The members whose posteriors are averaged, each weighted by how well it predicts. The first has the
-        forest's regions, and the second has foci, which are ellipsoids, in their place.
+    outlines : one or more of "ragged", "round" and "curved"
+        The members whose posteriors are averaged, each weighted by how well it predicts. They have the
+        forest's regions; foci, which are ellipsoids; and zones, which have smooth borders of any shape.
     """
 
     name: ClassVar[str] = "forest"
@@ -62,7 +66,7 @@ class Forest(PartitionPrior):
         self.check_several("smoothness", lambda shares: 0 <= min(shares) <= max(shares) <= 10, "from 0 to 10")
         outlines = tuple(np.ravel(np.array(self.outlines, object)))
         if not (outlines and all(each in OUTLINES and outlines.count(each) == 1 for each in outlines)):
-            self._refuse("outlines", "'ragged', 'round' or both")
+            self._refuse("outlines", "one or more of 'ragged', 'round' and 'curved'")
         object.__setattr__(self, "outlines", outlines)
 
     def sweep_cap(self, design: Design) -> int:
@@ -77,14 +81,20 @@ class Forest(PartitionPrior):
         return self._starts(design, self.outlines)
 
     def _starts(self, design: Design, outlines: tuple[str, ...]) -> list[Start]:
-        trees = cache(partial(plant, design.graph, self.regions))
-        diffuse = Diffuse(design, self.smoothness, trees if "ragged" in outlines else lambda: None)
-        return [
-            partial(ForestSampler, self, design, trees(), diffuse)
-            if outline == "ragged"
-            else partial(FociSampler, self, design, diffuse, typical_radius(design), len(self.outlines) > 1)
-            for outline in outlines
-        ]
+        makers: dict[str, Callable[[], Any]] = {
+            "ragged": partial(plant, design.graph, self.regions),
+            "round": partial(typical_radius, design),
+            "curved": partial(make_bumps, design),
+        }
+        tables = {outline: cache(makers[outline]) for outline in outlines}
+        diffuse = Diffuse(design, self.smoothness, tables.values())
+        blanks = NO_FOREST if "ragged" in self.outlines else {}
+        samplers: dict[str, Callable[..., Sampler]] = {
+            "ragged": ForestSampler,
+            "round": partial(FociSampler, blanks=blanks),
+            "curved": partial(ZoneSampler, blanks=blanks),
+        }
+        return [partial(samplers[each], self, design, diffuse, tables[each]()) for each in outlines]
 
 
 def log_determinant(graph: Graph, root_rate: float) -> float:
@@ -153,8 +163,8 @@ class ForestSampler(DiffuseSampler):
         self,
         prior: Forest,
         design: Design,
-        tables: kernels.Forest,
         diffuse: Diffuse,
+        tables: kernels.Forest,
         rng: np.random.Generator,
     ) -> None:
         size, rates = design.graph.size, tables.root_rates
@@ -178,7 +188,7 @@ class ForestSampler(DiffuseSampler):
 
     def draw(self) -> dict[str, Any]:
         now = self.forest.now
-        return super().draw() | {name: now[name] for name in ("root_rate", "live_share", "n_trees")}
+        return super().draw() | {name: now[name] for name in NO_FOREST}
 
     def memory(self) -> dict[str, Any]:
         return super().memory() | {"forest": self.forest.now}

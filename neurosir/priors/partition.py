@@ -51,7 +51,7 @@ def allocate(images: np.ndarray, fixed: np.ndarray, labels: np.ndarray, room: in
         columns=columns,
         labels=labels,
         profiles=np.zeros((0, len(labels)), np.float32),
-        focus_columns=np.zeros(0, np.int32),
+        slot_columns=np.zeros(0, np.int32),
         sizes=np.zeros(room, np.int32),
         variances=np.ones(room),
         factor=np.zeros((room, room)),
@@ -66,14 +66,14 @@ def allocate(images: np.ndarray, fixed: np.ndarray, labels: np.ndarray, room: in
 class PartitionSampler(Sampler):
     """Alternates a move on the partition with draws of σ², the coefficients and their variances.
 
-    `regions` (U,) numbers the starting regions from 0, with −1 for null. `slots` is the room for foci.
+    `regions` (U,) numbers the starting regions from 0, with −1 for null. `slots` hold foci or zones.
     """
 
     def __init__(self, prior: PartitionPrior, design: Design, regions: np.ndarray, slots: int = 0) -> None:
         self.design = design
-        self.foci_state = {
+        self.slots = {
             "profiles": np.zeros((slots, len(regions)), np.float32),
-            "focus_columns": np.full(slots, -1, np.int32),
+            "slot_columns": np.full(slots, -1, np.int32),
         }
         n_people, self.n_fixed = design.fixed.shape
         self.degrees_of_freedom = max(n_people - np.count_nonzero(~design.shrunken), 1)
@@ -95,7 +95,7 @@ class PartitionSampler(Sampler):
         """Allocate room for as many columns as there are prior variances."""
         design, room = self.design, len(variances)
         regression = allocate(design.images, design.fixed.T, self.labels, room, self.now)
-        self.regression = regression._replace(variances=variances, **self.foci_state)
+        self.regression = regression._replace(variances=variances, **self.slots)
         residual = np.zeros(len(design.fixed), np.float32)
         self.parameters = Parameters(np.zeros(room), residual, design.shrunken, self.shrinkage)
 

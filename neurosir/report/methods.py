@@ -59,6 +59,10 @@ FAMILIES: dict[str, tuple[str, list[str]]] = {
         ["Polson et al., 2013"],
     ),
 }
+MEMBERS = {
+    "round": "a sum of ellipsoidal foci with sharp or fading edges",
+    "curved": "a sum of flat zones, each where a smooth Gaussian field passes a level",
+}
 CRITERIA = {"waic": "WAIC", "loo": "PSIS-LOO", "kfold": "K-fold cross-validation"}
 
 
@@ -111,7 +115,7 @@ def _prior(subject: Subject, cite: Citations) -> str:
     stored, search = subject.model.provenance_["prior"], subject.model.search_
     description, groups = PRIORS.get(stored["name"], (f"the {stored['name']} prior", []))
     text = f"The effect map had {description.format(*(cite(*group) for group in groups))}."
-    text += _foci(subject, cite)
+    text += _members(subject, cite)
     settings = [
         f"{name} = {_setting(value)}" for name, value in stored["settings"].items() if value is not None
     ]
@@ -125,19 +129,19 @@ def _prior(subject: Subject, cite: Citations) -> str:
     return text
 
 
-def _foci(subject: Subject, cite: Citations) -> str:
-    """The forest prior's second member, and its share of the draws."""
+def _members(subject: Subject, cite: Citations) -> str:
+    """What stands in for the forest prior's regions in its other members, and their shares of the draws."""
     outlines = list(subject.model.provenance_["prior"]["settings"].get("outlines", []))
-    if "round" not in outlines:
-        return ""
-    foci = "the regions were replaced by a sum of ellipsoidal foci with sharp or fading edges"
-    if len(outlines) == 1:
-        return f" Here {foci}."
-    share = (subject.model.posterior_.draws["member"] == outlines.index("round")).mean()
+    if len(outlines) < 2:
+        return "".join(f" Here the regions were replaced by {MEMBERS[o]}." for o in MEMBERS if o in outlines)
+    member = subject.model.posterior_.draws["member"]
+    shares = [
+        f"{(member == k).mean():.0%} of the draws had {MEMBERS.get(outline, 'those regions')}"
+        for k, outline in enumerate(outlines)
+    ]
     return (
-        f" Its posterior was averaged with that of a model in which {foci}. Pseudo-BMA weights"
-        f"{cite('Yao et al., 2018')} from WAIC{cite('Watanabe, 2010')} gave that model "
-        f"{share:.0%} of the draws."
+        f" Models with different outlines were averaged, by weights{cite('Yao et al., 2018')} from "
+        f"WAIC{cite('Watanabe, 2010')}: {'; '.join(shares)}."
     )
 
 

@@ -6,16 +6,28 @@ from scipy.special import softmax
 from ..priors.base import Arrays
 from .criteria import waic
 
+PARSIMONY = 0.5
+"""What an effective parameter costs beyond WAIC's 1, which is too kind to a flexible member."""
+STRAGGLER = 10.0
+"""A chain whose log likelihood is this far below that of the median chain has not settled yet."""
+
+
+def _score(pilot: np.ndarray) -> float:
+    """A member's elpd by WAIC, less two penalties, from its log likelihoods (chains, T, n).
+
+    Chains that disagree have each seen only part of the posterior, and so understate its spread.
+    """
+    totals = pilot.sum(axis=2).mean(axis=1)
+    pilot = pilot[~(totals < np.median(totals) - STRAGGLER)]
+    pooled = np.concatenate(pilot)
+    disagreement = pilot.mean(axis=1).var(axis=0, ddof=int(len(pilot) > 1))
+    return float(np.sum(waic(pooled) - PARSIMONY * pooled.var(axis=0, ddof=1) - disagreement))
+
 
 def member_weights(pilots: np.ndarray) -> np.ndarray:
-    """Weights in proportion to exp(elpd) by WAIC, from log likelihoods (chains, T, members, n).
-
-    Of three or more chains, each member's worst is left out, since it may not have settled yet.
-    """
-    order = np.argsort(pilots.sum(axis=(1, 3)), axis=0)[int(len(pilots) > 2) :]
-    pooled = np.concatenate(np.take_along_axis(pilots, order[:, None, :, None], axis=0))
-    elpd = waic(pooled).sum(axis=1)
-    return softmax(np.where(np.isfinite(elpd), elpd, np.finfo(float).min))
+    """Weights in proportion to exp(score), from log likelihoods (chains, T, members, n)."""
+    scores = np.array([_score(pilot) for pilot in np.moveaxis(pilots, 2, 0)])
+    return softmax(np.where(np.isfinite(scores), scores, np.finfo(float).min))
 
 
 def weighed(states: list[Arrays]) -> list[Arrays]:

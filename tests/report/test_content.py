@@ -94,7 +94,10 @@ def test_the_methods_have_the_real_settings_and_cite_what_they_list(study):
     assert f"numpy {np.__version__}" in page
     assert "Wilson DB (1996)" in page
     assert "Achanta" not in page
-    assert f"gave that model {model.posterior_.draws['member'].mean():.0%} of the draws" in page
+    shares = [(model.posterior_.draws["member"] == k).mean() for k in range(3)]
+    assert f"{shares[0]:.0%} of the draws had those regions" in page
+    assert f"{shares[1]:.0%} of the draws had a sum of ellipsoidal foci" in page
+    assert f"{shares[2]:.0%} of the draws had a sum of flat zones" in page
 
 
 def test_every_prior_and_family_is_described():

@@ -6,9 +6,11 @@ from scipy import stats
 
 import neurosir as ns
 from neurosir.families import Probit
+from neurosir.priors.zones import make_bumps
 from neurosir.sampling import averaging
 from neurosir.sampling.averaging import member_weights
 from neurosir.sampling.chain import Model, Replica, advance, seed_state
+from neurosir.sampling.criteria import waic
 from neurosir.sampling.run import Run, run_chains
 from neurosir.simulate import metrics
 
@@ -17,11 +19,12 @@ from ..exactness.oracle import FAMILIES, field_roots, tiny_design
 SPACE = ns.Grid((20, 20))
 ROWS, COLUMNS = np.indices((20, 20)).reshape(2, -1) - 9.5
 DISC = np.hypot(ROWS - 1, COLUMNS + 2) < 5
+SHORE = 3 * np.sin(ROWS / 3.5) > COLUMNS
 STAIRS = (np.abs(ROWS // 4 - COLUMNS // 4) < 1) | (ROWS < -7) & (COLUMNS < 4)
 
 
-def fit(coef, prior="forest", **options):
-    rng = np.random.default_rng(0)
+def fit(coef, prior="forest", seed=0, **options):
+    rng = np.random.default_rng(seed)
     X = rng.standard_normal((250, SPACE.size))
     y = X @ coef + rng.normal(0, 0.6 * np.linalg.norm(coef), len(X))
     return ns.SIRRegressor(SPACE, prior=prior, random_state=0, verbose=0, **options).fit(X, y)
@@ -42,6 +45,19 @@ def test_a_member_pays_for_the_spread_of_its_fit():
     assert member_weights(given)[0] > 0.7
 
 
+def test_of_two_members_that_waic_ties_the_simpler_wins():
+    given = pilots([0, 0])
+    given[:, :2, 1] += np.array([[2.0], [-2.0]])
+    given -= waic(np.concatenate(given))
+    assert member_weights(given)[0] > 0.65
+
+
+def test_a_member_pays_for_chains_that_disagree():
+    given = pilots([0, 0], 5)
+    given[:, :, 0, 0], given[:, :, 1, 0] = np.indices((5, 5))[::-1] / 2
+    assert member_weights(given)[0] > 0.6
+
+
 def test_one_chain_that_has_not_settled_costs_its_member_nothing():
     given = pilots([0, 0])
     given[2, :, 0] = -50
@@ -55,20 +71,37 @@ def test_a_member_that_cannot_be_scored_gets_no_weight():
 
 def test_a_round_effect_is_mapped_by_foci_and_with_less_error():
     both, ragged = fit(1.0 * DISC), fit(1.0 * DISC, ns.priors.Forest(outlines="ragged"))
-    assert both.posterior_.draws["member"].mean() > 0.8
+    assert np.mean(both.posterior_.draws["member"] == 1) > 0.8
     assert metrics.relative_map_error(1.0 * DISC, both.coef_) < 0.6 * metrics.relative_map_error(
         1.0 * DISC, ragged.coef_
     )
     assert np.mean((both.partition_ > 0) == DISC) > 0.97
 
 
+def test_a_winding_border_is_mostly_mapped_by_zones_and_with_less_error():
+    every, others = (
+        [fit(1.0 * SHORE, prior, seed) for seed in range(6)]
+        for prior in ("forest", ns.priors.Forest(outlines=("ragged", "round")))
+    )
+    assert np.mean([np.mean(model.posterior_.draws["member"] == 2) for model in every]) > 0.5
+    errors = [np.sum([(model.coef_ - SHORE) ** 2 for model in models]) for models in (every, others)]
+    assert errors[0] < errors[1]
+
+
+def test_a_speckled_space_gets_no_more_bumps_than_a_few_pieces():
+    graph = ns.spaces.Graph.from_edges(500, [(0, 1)])
+    bumps = make_bumps(replace(tiny_design("gaussian"), graph=graph))
+    assert len(bumps) < 200
+    np.testing.assert_allclose(np.sum(bumps**2, axis=0), 1, rtol=1e-5)
+
+
 def test_an_angular_effect_is_left_to_the_forest():
-    assert fit(1.0 * STAIRS).posterior_.draws["member"].mean() < 0.2
+    assert np.mean(fit(1.0 * STAIRS).posterior_.draws["member"] == 0) > 0.8
 
 
 def test_a_classifiers_draws_are_rescaled_when_the_first_member_never_sweeps(monkeypatch):
     design = tiny_design("probit")
-    first, second = ns.priors.Forest().members(design)
+    first, second, _ = ns.priors.Forest().members(design)
     model = Model(first, Probit(), design.outcome, 4, others=(second,))
     warm = advance(model, seed_state(np.random.SeedSequence(0)), range(4), 1)[0]
     draw = Replica.draw
@@ -97,7 +130,7 @@ def test_rounding_gives_a_flat_space_no_third_dimension():
 def test_the_shortest_and_tempered_runs_are_averaged_too(options):
     model = fit(1.0 * DISC, **options)
     assert np.isfinite(model.coef_).all()
-    assert set(model.posterior_.draws["member"].ravel()) <= {0, 1}
+    assert set(model.posterior_.draws["member"].ravel()) <= {0, 1, 2}
 
 
 @pytest.mark.parametrize(("n", "heat"), [(6, 1.0), (11, 1.0), (11, 0.3)])
@@ -120,7 +153,7 @@ def test_a_cavity_is_the_prediction_from_the_others(n, heat):
 )
 def test_a_long_run_follows_its_later_weights(monkeypatch, cap, first, change):
     design, verdicts = tiny_design("gaussian"), iter(np.eye(2)[::-1])
-    ragged, foci = ns.priors.Forest().members(design)
+    ragged, foci, _ = ns.priors.Forest().members(design)
     model = Model(ragged, FAMILIES["gaussian"], design.outcome, 5, others=(foci,), cap=cap)
     monkeypatch.setattr(averaging, "member_weights", lambda pilots: next(verdicts))
     run = run_chains(model, Run.begin(model, np.random.SeedSequence(0), 2), stride=7)
