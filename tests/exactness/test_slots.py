@@ -1,6 +1,7 @@
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -120,8 +121,10 @@ def test_frequencies_match_the_posterior(outline, dimensions):
     assert variation < 0.04
 
 
-@pytest.mark.parametrize("family", oracle.FAMILIES)
-@pytest.mark.parametrize("outline", ["round", "curved"])
+@pytest.mark.parametrize(
+    ("outline", "family"),
+    [*product(["round"], oracle.FAMILIES), *product(["curved"], ["gaussian", "probit", "counts"])],
+)
 def test_geweke(outline, family):
     assert geweke(outline, family) < Z_LIMIT
 

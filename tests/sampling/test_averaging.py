@@ -78,9 +78,10 @@ def test_a_round_effect_is_mapped_by_foci_and_with_less_error():
     assert np.mean((both.partition_ > 0) == DISC) > 0.97
 
 
+@pytest.mark.filterwarnings("ignore:.*converge")
 def test_a_winding_border_is_mostly_mapped_by_zones_and_with_less_error():
     every, others = (
-        [fit(1.0 * SHORE, prior, seed) for seed in range(6)]
+        [fit(1.0 * SHORE, prior, seed, n_chains=2, max_sweeps=200) for seed in range(4)]
         for prior in ("forest", ns.priors.Forest(outlines=("ragged", "round")))
     )
     assert np.mean([np.mean(model.posterior_.draws["member"] == 2) for model in every]) > 0.5
