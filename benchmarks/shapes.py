@@ -1,4 +1,4 @@
-"""Simulated studies whose effects have shapes that set none of the default prior's constants.
+"""Simulated studies whose effects have other shapes than those of `ns.simulate`.
 
 A change to the default prior should gain on these too, and on other seeds than those it was developed on.
 """
