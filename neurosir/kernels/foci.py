@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .blocks import has_room
 from .jit import kernel, step
 from .regression import NULL, Regression
-from .slots import SLOTS, offer, offer_to_empty
+from .slots import SLOTS, begin_jump, offer
 from .vectors import clear, copy
 
 SIZE, SOFTNESS, STRETCH, TURN, GEOMETRY = 3, 4, 5, 8, 12
@@ -133,17 +132,6 @@ def draw_trial(foci: Foci, rng: np.random.Generator) -> int:
 
 
 @step
-def _jump(foci: Foci, regression: Regression, slot: int, rng: np.random.Generator) -> None:
-    """Offer to empty a slot, or to fill an empty one with a draw from the prior."""
-    if regression.slot_columns[slot] != NULL:
-        offer_to_empty(regression, slot, rng)
-    elif has_room(regression):
-        foci.anchors[slot] = draw_trial(foci, rng)
-        copy(foci.geometries[slot], foci.geometry)
-        offer(regression, slot, foci.profile, rng)
-
-
-@step
 def _perturb(foci: Foci, pace: float, rng: np.random.Generator) -> None:
     """Change the trial by a symmetric step: of one end of an axis, or its centre, size, softness or turn."""
     geometry, kind = foci.geometry, int(6 * rng.random())
@@ -195,7 +183,11 @@ def _move_anchor(foci: Foci, profile: np.ndarray, slot: int, rng: np.random.Gene
 def sweep_foci(foci: Foci, regression: Regression, rng: np.random.Generator) -> None:
     """Offer births and deaths, then move each focus."""
     for _ in range(JUMPS):
-        _jump(foci, regression, int(SLOTS * rng.random()), rng)
+        slot = int(SLOTS * rng.random())
+        if begin_jump(regression, slot, rng):
+            foci.anchors[slot] = draw_trial(foci, rng)
+            copy(foci.geometries[slot], foci.geometry)
+            offer(regression, slot, foci.profile, rng)
     for slot in range(SLOTS):
         if regression.slot_columns[slot] != NULL:
             for _ in range(ANCHOR_TRIES):

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from .blocks import close_column, inspect_column, inspect_sum, new_column, price, shift
+from .blocks import close_column, has_room, inspect_column, inspect_sum, new_column, price, shift
 from .jit import step
 from .regression import NULL, Regression
 from .vectors import add, clear, copy
@@ -52,11 +52,15 @@ def offer(regression: Regression, slot: int, profile: np.ndarray, rng: np.random
 
 
 @step
-def offer_to_empty(regression: Regression, slot: int, rng: np.random.Generator) -> None:
+def begin_jump(regression: Regression, slot: int, rng: np.random.Generator) -> bool:
+    """Offer to empty a filled slot. True for an empty one, which is then due a draw from the prior."""
     column = regression.slot_columns[slot]
+    if column == NULL:
+        return has_room(regression)
     inspect_column(regression, column)
     if -rng.standard_exponential() < price(regression, column, NULL) - _log_odds(regression, slot):
         shift(regression, column, NULL)
         clear(regression.profiles[slot])
         regression.slot_columns[slot] = NULL
         close_column(regression, column)
+    return False

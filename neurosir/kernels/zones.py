@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .blocks import has_room
 from .jit import kernel, step
 from .regression import NULL, Regression
-from .slots import SLOTS, offer, offer_to_empty
+from .slots import SLOTS, begin_jump, offer
 from .vectors import add, clear, copy
 
 LEVEL = 0.8
@@ -47,13 +46,14 @@ def _raise_bump(zones: Zones, field: np.ndarray, bump: np.ndarray, rise: float) 
 
 @step
 def _draw_zone(zones: Zones, slot: int, rng: np.random.Generator) -> None:
-    """Give an empty slot heights and a field from the prior, and put that on trial."""
+    """Give an empty slot heights and a field from the prior, and put its profile on trial."""
     field = zones.fields[slot]
     clear(field)
     for k, bump in enumerate(zones.bumps):
         zones.heights[slot, k] = rng.standard_normal()
         add(field, zones.heights[slot, k], bump)
-    _raise_bump(zones, field, field, 0.0)
+    for unit, value in enumerate(field):
+        zones.profile[unit] = value > np.float32(LEVEL)
 
 
 @step
@@ -72,9 +72,7 @@ def sweep_zones(zones: Zones, regression: Regression, rng: np.random.Generator) 
     """Offer births and deaths, then move each zone's border."""
     for _ in range(JUMPS):
         slot = int(SLOTS * rng.random())
-        if regression.slot_columns[slot] != NULL:
-            offer_to_empty(regression, slot, rng)
-        elif has_room(regression):
+        if begin_jump(regression, slot, rng):
             _draw_zone(zones, slot, rng)
             offer(regression, slot, zones.profile, rng)
     for slot in range(SLOTS):

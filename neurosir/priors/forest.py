@@ -81,20 +81,15 @@ class Forest(PartitionPrior):
         return self._starts(design, self.outlines)
 
     def _starts(self, design: Design, outlines: tuple[str, ...]) -> list[Start]:
-        makers: dict[str, Callable[[], Any]] = {
-            "ragged": partial(plant, design.graph, self.regions),
-            "round": partial(typical_radius, design),
-            "curved": partial(make_bumps, design),
-        }
-        tables = {outline: cache(makers[outline]) for outline in outlines}
-        diffuse = Diffuse(design, self.smoothness, tables.values())
         blanks = NO_FOREST if "ragged" in self.outlines else {}
-        samplers: dict[str, Callable[..., Sampler]] = {
-            "ragged": ForestSampler,
-            "round": partial(FociSampler, blanks=blanks),
-            "curved": partial(ZoneSampler, blanks=blanks),
+        recipes: dict[str, tuple[Callable[..., Sampler], Callable[[], Any]]] = {
+            "ragged": (ForestSampler, cache(partial(plant, design.graph, self.regions))),
+            "round": (partial(FociSampler, blanks=blanks), cache(partial(typical_radius, design))),
+            "curved": (partial(ZoneSampler, blanks=blanks), cache(partial(make_bumps, design))),
         }
-        return [partial(samplers[each], self, design, diffuse, tables[each]()) for each in outlines]
+        chosen = [recipes[outline] for outline in outlines]
+        diffuse = Diffuse(design, self.smoothness, [tables for _, tables in chosen])
+        return [partial(sampler, self, design, diffuse, tables()) for sampler, tables in chosen]
 
 
 def log_determinant(graph: Graph, root_rate: float) -> float:
