@@ -23,7 +23,6 @@ from neurosir.kernels.foci import draw_trial
 from neurosir.kernels.forest import ROOT, draw_trees
 from neurosir.kernels.slots import ABSENCE, SLOTS
 from neurosir.kernels.zones import LEVEL
-from neurosir.priors import diffuse
 from neurosir.priors.design import Design
 from neurosir.priors.foci import FociSampler
 from neurosir.priors.zones import ZoneSampler
@@ -60,10 +59,10 @@ def prior_draw(prior: Any, sampler: Any, family: Family, rng: np.random.Generato
     design, shape, profiles = sampler.design, prior.typical_shape, draw_profiles(sampler, rng)
     shrinkage = prior.typical_share * design.typical_variance * rng.gamma(shape) / rng.gamma(shape)
     regions = rng.normal(0, np.sqrt(shrinkage / rng.gamma(1.5, size=len(profiles)))) @ profiles
-    knee, tail = diffuse.LATENT_TAIL if family.latent else diffuse.MEASURED_TAIL
+    knee, low, high = sampler.latent_prior if family.latent else sampler.measured_prior
     log_variance = np.inf
     while abs(log_variance) > 25:
-        log_variance = np.log(knee * rng.gamma(diffuse.LOW_SHAPE) / rng.gamma(tail))
+        log_variance = np.log(knee * rng.gamma(low) / rng.gamma(high))
     rung = rng.integers(len(sampler.diffuse.fields))
     white = rng.standard_normal((1, design.graph.size)) / sampler.diffuse.root_areas
     field = sampler.diffuse.fields[rung].smooth(white)[0] * sampler.diffuse.gains[rung]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
@@ -22,12 +22,15 @@ from .design import Design
 from .partition import PartitionPrior, PartitionSampler, allocate
 
 SMOOTHING_STEPS = 2
-LOW_SHAPE = 0.1
-"""τ²/(knee + τ²) is beta(LOW_SHAPE, high shape), which puts much mass on a negligible diffuse part."""
-MEASURED_TAIL = (1.0, 0.25)
-LATENT_TAIL = (16.0, 2.0)
-"""The knee and the high shape. Classes that separate cannot bound τ², so there the prior's tail must."""
 NO_LIMITS = np.zeros((2, 0))
+
+
+class VariancePrior(NamedTuple):
+    """τ²/(knee + τ²) is beta(low_shape, high_shape)."""
+
+    knee: float
+    low_shape: float
+    high_shape: float
 
 
 def factorise_screened(graph: Graph, rate: float) -> SuperLU:
@@ -119,11 +122,16 @@ class DiffuseSampler(PartitionSampler):
     updated on an auxiliary response that has equal weights.
     """
 
+    measured_prior: ClassVar[VariancePrior] = VariancePrior(1.0, 0.1, 0.25)
+    """It has much of its mass on a negligible diffuse part."""
+    latent_prior: ClassVar[VariancePrior] = VariancePrior(16.0, 0.1, 2.0)
+    """Classes that separate cannot bound τ², so the prior's tail must."""
+
     def __init__(
         self, prior: PartitionPrior, design: Design, regions: np.ndarray, diffuse: Diffuse, slots: int = 0
     ) -> None:
         self.diffuse = diffuse
-        now = record(DIFFUSE, variance=0.01, floor=1, low_shape=LOW_SHAPE)
+        now = record(DIFFUSE, variance=0.01, floor=1)
         people = np.zeros(len(design.fixed), np.float32)
         self.ladder = Ladder(
             diffuse.bases,
@@ -155,8 +163,9 @@ class DiffuseSampler(PartitionSampler):
         self.begin(working, heat)
         ladder = self.ladder
         measured = not (working.latent_scale or working.noise_shape == KNOWN)
-        ladder.now["knee"], ladder.now["high_shape"] = MEASURED_TAIL if measured else LATENT_TAIL
-        rotated = self.rotated[ladder.now["rung"]]
+        now, prior = ladder.now, self.measured_prior if measured else self.latent_prior
+        now["knee"], now["low_shape"], now["high_shape"] = prior
+        rotated = self.rotated[now["rung"]]
         if working.weights is None:
             load_rotated(rotated, ladder, working.response)
             self.move(rotated, rng, settling)

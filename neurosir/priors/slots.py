@@ -6,7 +6,7 @@ import numpy as np
 
 from ..kernels.slots import SLOTS
 from .design import Design
-from .diffuse import Diffuse, DiffuseSampler
+from .diffuse import Diffuse, DiffuseSampler, VariancePrior
 from .partition import PartitionPrior
 
 
@@ -15,6 +15,10 @@ class SlotSampler(DiffuseSampler):
 
     Its draws also have `blanks`: the entries of the members that it is averaged with, as zeros.
     """
+
+    measured_prior = latent_prior = VariancePrior(1.0, 0.45, 12.0)
+    """The diffuse part is a modest remainder. If it could as well vanish or replace all the terms, chains
+    would be slow to cross between those two states. The forest covers both."""
 
     def __init__(
         self, prior: PartitionPrior, design: Design, diffuse: Diffuse, blanks: dict[str, float]

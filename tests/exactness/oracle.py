@@ -8,8 +8,8 @@ import numpy as np
 from scipy import special, stats
 
 from neurosir.families import Gaussian, Logit, NegativeBinomial, Probit
-from neurosir.priors import diffuse
 from neurosir.priors.design import Design
+from neurosir.priors.diffuse import DiffuseSampler
 from neurosir.spaces import Graph
 
 EDGES = [(0, 1), (1, 2), (3, 4), (4, 5), (0, 3), (1, 4), (2, 5), (1, 5)]
@@ -118,7 +118,7 @@ def family_draws(family, count, rng):
     return {"cutpoints": np.sort(np.abs(rng.normal(0, family.cutpoint_scale, (count, family.n_levels - 2))))}
 
 
-def scale_draws(design, family, shrinkage_prior, lengths, count, seed=0):
+def scale_draws(design, family, shrinkage_prior, lengths, count, seed=0, sampler=DiffuseSampler):
     """Quasi-random prior draws of b_η, each region's η, τ and the rung."""
     uniform = stats.qmc.Sobol(9, rng=seed).random(count)
     if shrinkage_prior:
@@ -126,9 +126,9 @@ def scale_draws(design, family, shrinkage_prior, lengths, count, seed=0):
     else:
         median, shape = (0.3, 3) if lengths else (1, 1)
         shrinkage = median * design.typical_variance * stats.betaprime.ppf(uniform[:, 0], shape, shape)
-    knee, tail = diffuse.LATENT_TAIL if family.latent else diffuse.MEASURED_TAIL
-    low, high = stats.betaprime.cdf(np.exp([-25, 25]) / knee, diffuse.LOW_SHAPE, tail)
-    variance = knee * stats.betaprime.ppf(low + (high - low) * uniform[:, 1], diffuse.LOW_SHAPE, tail)
+    knee, *shapes = sampler.latent_prior if family.latent else sampler.measured_prior
+    low, high = stats.betaprime.cdf(np.exp([-25, 25]) / knee, *shapes)
+    variance = knee * stats.betaprime.ppf(low + (high - low) * uniform[:, 1], *shapes)
     roots = field_roots(design, lengths) if lengths else np.zeros((1, 6, 6))
     return {
         "shrinkage": shrinkage,

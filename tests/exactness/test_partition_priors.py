@@ -55,8 +55,8 @@ def lengths(name, design):
 def demanding_settings(monkeypatch):
     """Skip rules that bind on six units, and a diffuse part that is seldom negligible and never huge."""
     monkeypatch.setattr(forest, "SUBTREE_LIMIT", 2)
-    monkeypatch.setattr(diffuse, "LOW_SHAPE", 0.5)
-    monkeypatch.setattr(diffuse, "MEASURED_TAIL", (1.0, 1.5))
+    monkeypatch.setattr(diffuse.DiffuseSampler, "measured_prior", diffuse.VariancePrior(1.0, 0.5, 1.5))
+    monkeypatch.setattr(diffuse.DiffuseSampler, "latent_prior", diffuse.VariancePrior(16.0, 0.5, 2.0))
 
 
 @cache

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from neurosir.priors import Forest, diffuse, forest, zones
+from neurosir.priors import Forest, forest, zones
+from neurosir.priors.diffuse import VariancePrior
 from neurosir.priors.slots import SlotSampler
 from neurosir.spaces import patches
 
@@ -25,10 +26,9 @@ POSITIONS = np.array(
 
 @pytest.fixture(autouse=True)
 def demanding_settings(monkeypatch):
-    """Foci of a few units, and a diffuse part that is seldom negligible and never huge."""
+    """Foci of a few units, and a diffuse part that is seldom negligible."""
     monkeypatch.setattr(forest, "typical_radius", lambda design: RADIUS)
-    monkeypatch.setattr(diffuse, "LOW_SHAPE", 0.5)
-    monkeypatch.setattr(diffuse, "MEASURED_TAIL", (1.0, 1.5))
+    monkeypatch.setattr(SlotSampler, "measured_prior", VariancePrior(1.0, 0.5, 1.5))
 
 
 def design_of(family, dimensions, **options):
@@ -80,7 +80,7 @@ def prior_profiles(outline, dimensions):
 
 def prior_draws(outline, design, family):
     rng = np.random.default_rng(8)
-    scales = oracle.scale_draws(design, family, SHRINKAGE, [0.0], COUNT)
+    scales = oracle.scale_draws(design, family, SHRINKAGE, [0.0], COUNT, sampler=SlotSampler)
     variances = scales["shrinkage"][:, None] / rng.standard_gamma(1.5, (COUNT, SLOTS))
     filled, profiles = prior_profiles(outline, design.positions.shape[1])
     draws = oracle.parameter_draws(design, family, scales, rng)
