@@ -10,6 +10,8 @@ PARSIMONY = 0.5
 """What an effective parameter costs beyond WAIC's 1, which is too kind to a flexible member."""
 STRAGGLER = 10.0
 """A chain whose log likelihood is this far below that of the median chain has not settled yet."""
+LUCK = 20.0
+"""A chain that scores this much more on its own than its member does has found what the others still miss."""
 
 
 def _score(pilot: np.ndarray) -> float:
@@ -25,8 +27,12 @@ def _score(pilot: np.ndarray) -> float:
 
 
 def member_weights(pilots: np.ndarray) -> np.ndarray:
-    """Weights in proportion to exp(score), from log likelihoods (chains, T, members, n)."""
+    """Weights in proportion to exp(score), from log likelihoods (chains, T, members, n).
+
+    The first member is credited with what any of its chains has found, so that the run waits for the rest.
+    """
     scores = np.array([_score(pilot) for pilot in np.moveaxis(pilots, 2, 0)])
+    scores[0] = np.fmax.reduce([scores[0], *(_score(chain[None, :, 0]) - LUCK for chain in pilots)])
     return softmax(np.where(np.isfinite(scores), scores, np.finfo(float).min))
 
 

@@ -19,7 +19,7 @@ FIRST_HEAT_PEOPLE = 20
 PILOT_SHARE = 0.4
 """Members are scored on this share of a warm-up's length, just before they are weighed."""
 TRIAL_ENDS, TRIAL_LENGTH = (16, 64, 256), 4
-"""In warm-ups: when all members run again and for how long, since the first may not have settled."""
+"""In warm-ups: when the first member is tried again and for how long, since it may not have settled."""
 DECIDED = 0.999
 """With this weight the first member has nothing to gain from another trial."""
 LAST_TRIAL = 0.75
@@ -46,7 +46,7 @@ class Model:
         return min(0.5, FIRST_HEAT_PEOPLE / len(self.outcome))
 
     def trials(self, state: Arrays) -> list[range]:
-        """The sweeps in which a chain in this state runs all members. They are weighed after each stretch."""
+        """The stretches of sweeps after which a chain in this state has its members weighed."""
         if not self.others or state.get("weights", [0])[0] >= DECIDED:
             return []
         ends = [end * self.warmup for end in TRIAL_ENDS if end * self.warmup <= LAST_TRIAL * self.cap]
@@ -143,7 +143,8 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
     not changed, so a call can be repeated anywhere.
 
     Of several members, each sweep after the warm-up belongs to one, drawn by the state's `weights` or else
-    equally. In the model's trials the others run too, and all leave their last log likelihoods in `pilot`.
+    equally. In a trial the first runs too. All run in the warm-up and at a trial's end, where they leave
+    their log likelihoods in `pilot`.
     """
     rng = np.random.Generator(np.random.PCG64(0))
     rng.bit_generator.state = json.loads(state["rng"].item())
@@ -156,9 +157,11 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
     for sweep in sweeps:
         member = bisect(shares, shares[-1] * rng.random()) if model.others else 0
         left = next((trial.stop - sweep for trial in trials if sweep in trial), 0)
-        for ladder in ladders if left else [ladders[member]]:
-            _sweep_ladder(model, ladder, sweep, rng)
-        if 0 < left <= math.ceil(PILOT_SHARE * model.warmup):
+        scored = 0 < left <= math.ceil(PILOT_SHARE * model.warmup)
+        for k, ladder in enumerate(ladders):
+            if k == member or scored or (left and (k == 0 or sweep < model.warmup)):
+                _sweep_ladder(model, ladder, sweep, rng)
+        if scored:
             pilot.append([ladder[0].log_likelihood(rng) for ladder in ladders])
         if sweep >= model.warmup and sweep % thin == 0:
             origin = {"sweep": sweep} | ({"member": member} if model.others else {})

@@ -12,7 +12,6 @@ from neurosir.sampling.averaging import member_weights
 from neurosir.sampling.chain import Model, Replica, advance, seed_state
 from neurosir.sampling.criteria import waic
 from neurosir.sampling.run import Run, run_chains
-from neurosir.simulate import metrics
 
 from ..exactness.oracle import FAMILIES, field_roots, tiny_design
 
@@ -70,12 +69,14 @@ def test_a_member_that_cannot_be_scored_gets_no_weight():
 
 
 def test_a_round_effect_is_mapped_by_foci_and_with_less_error():
-    both, ragged = fit(1.0 * DISC), fit(1.0 * DISC, ns.priors.Forest(outlines="ragged"))
-    assert np.mean(both.posterior_.draws["member"] == 1) > 0.8
-    assert metrics.relative_map_error(1.0 * DISC, both.coef_) < 0.6 * metrics.relative_map_error(
-        1.0 * DISC, ragged.coef_
+    every, ragged = (
+        [fit(1.0 * DISC, prior, seed) for seed in range(3)]
+        for prior in ("forest", ns.priors.Forest(outlines="ragged"))
     )
-    assert np.mean((both.partition_ > 0) == DISC) > 0.97
+    assert np.median([np.mean(model.posterior_.draws["member"] == 1) for model in every]) > 0.8
+    errors = [np.sum([(model.coef_ - DISC) ** 2 for model in models]) for models in (every, ragged)]
+    assert errors[0] < 0.6 * errors[1]
+    assert all(np.mean((model.partition_ > 0) == DISC) > 0.97 for model in every)
 
 
 @pytest.mark.filterwarnings("ignore:.*converge")
@@ -160,6 +161,13 @@ def test_a_long_run_follows_its_later_weights(monkeypatch, cap, first, change):
     run = run_chains(model, Run.begin(model, np.random.SeedSequence(0), 2), stride=7)
     np.testing.assert_array_equal(run.draws["sweep"][0], np.arange(first, cap))
     np.testing.assert_array_equal(run.draws["member"], run.draws["sweep"] < change)
+
+
+def test_what_one_chain_of_the_first_member_has_found_is_not_lost():
+    given = pilots([0, 0])
+    given[0, :, 0] += 40 / given.shape[-1]
+    assert member_weights(given)[0] > 0.99
+    assert member_weights(given[:, :, ::-1])[1] < 0.01
 
 
 def test_only_the_first_member_gains_from_a_later_trial():
