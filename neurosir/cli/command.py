@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +58,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *where, **more: warn(str(message))
+                once = cache(warn)
+                warnings.showwarning = lambda message, *where, **more: once(str(message))
                 function(**values)
         except (InputError, OSError, MemoryError) as error:
             warn(str(error) or "There is not enough memory.", "Error")

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from .. import formats
-from ..cohort import fill_side, has_side
-from ..cohort.columns import listed
+from ..cohort import Cohort, fill_side, has_side
+from ..cohort.columns import listed, matching_columns
 from ..cohort.hippunfold_files import find_root
 from ..errors import InputError
 from ..formats.base import side_in_name
@@ -43,6 +43,19 @@ def build_space(geometry: Geometry, patterns: list[str]) -> Space:
     if len(sides) == 2 or (sides and not geometry.mesh):
         return Joined({side: _one_side(geometry, side) for side in sides})
     return _one_side(geometry, sides[0] if sides else side_in_name(geometry.mesh or ""))
+
+
+def check_lone_mesh(geometry: Geometry, patterns: list[str], cohort: Cohort) -> None:
+    """Refuse to leave a side unread by accident. `{hemi}` may also be a column of the table."""
+    if geometry.hemis or geometry.mesh is None or has_side(geometry.mesh):
+        return
+    side, column = side_in_name(geometry.mesh), matching_columns(cohort.table, "hemi")
+    for pattern in patterns:
+        if side and has_side(pattern) and not (column and "{hemi}" in pattern):
+            raise InputError(
+                f"--images {pattern} stands for two sides, but --mesh {geometry.mesh} is of one. Write the "
+                f"mesh's side as {{hemi}} or {{fs_hemi}} too, or add --hemis {side} to use that side alone."
+            )
 
 
 def _one_side(geometry: Geometry, side: str | None) -> Space:

@@ -9,7 +9,7 @@ from ..cohort.messages import people as counted
 from ..errors import InputError
 from ..spaces import Space
 from .console import Say, warn
-from .geometry import build_space, check_geometry, chosen_sides
+from .geometry import build_space, check_geometry, check_lone_mesh, chosen_sides
 from .options import Job, People
 
 SHOWN_OUTLIERS = 5
@@ -28,7 +28,10 @@ def read_study(job: Job) -> Cohort:
     }
     if job.people.hippunfold:
         return read_people(job.table, job.people, None, hemis=chosen_sides(job.geometry) or "L,R", **roles)
-    return read_people(job.table, job.people, build_space(job.geometry, job.people.images or []), **roles)
+    patterns = job.people.images or []
+    cohort = read_people(job.table, job.people, build_space(job.geometry, patterns), **roles)
+    check_lone_mesh(job.geometry, patterns, cohort)
+    return cohort
 
 
 def read_people(table: Path, people: People, space: Space | None, **options: Any) -> Cohort:

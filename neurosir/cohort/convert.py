@@ -71,6 +71,8 @@ def _check_layout(read_on: Any, space: Any) -> None:
     if names[0] != names[1] and len(names[0]) > 1:
         raise InputError(f"The images hold {some(names[0])}, but the space has {some(names[1])}.")
     for ours, theirs in zip(read_on.parts, space.parts, strict=True):
+        if ours.measure and theirs.measure and ours.measure != theirs.measure:
+            raise InputError(f"The images hold {ours.measure}, but the space has {theirs.measure}.")
         a, b = ours.space, theirs.space
         differs = bool(ours.hemi and theirs.hemi and ours.hemi != theirs.hemi)
         if isinstance(a, spaces.Volume) and isinstance(b, spaces.Volume):

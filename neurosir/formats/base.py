@@ -19,7 +19,13 @@ type Labels = tuple[np.ndarray, dict[int, str]]
 
 # The most that deflate can expand its input, which bounds what a gzipped file can hold.
 DEFLATE_RATIO = 1032
-_SIDE_IN_NAME = re.compile(r"(?:^|_)hemi-([LR])[_.]|^([lr])h\.")
+_SIDE_FORMS = (
+    r"(?:^|_)hemi-([LR])[_.]",
+    r"^([lr])h\.",
+    r"(?:^|[_.])([lr])h(?=[_.])",
+    r"^[^.]+\.([LR])\.",
+)
+"""As BIDS, FreeSurfer and the HCP write them. The first form that gives one side counts."""
 
 
 @dataclass(frozen=True)
@@ -176,6 +182,7 @@ MAP_NOT_MESH = "is not a mesh: it has values but no points and triangles."
 
 
 def side_in_name(path: PathLike) -> str | None:
-    """The side that a file's name states, as ``hemi-L`` or ``lh.`` do."""
-    found = _SIDE_IN_NAME.search(os.fspath(path).rpartition(os.sep)[2])
-    return (found[1] or found[2]).upper() if found else None
+    """The side that a file's name states, as ``hemi-L``, ``lh.``, ``_lh.`` and ``100307.L.`` do."""
+    name = os.fspath(path).rpartition(os.sep)[2]
+    stated = (set(re.findall(form, name)) for form in _SIDE_FORMS)
+    return next((sides.pop().upper() for sides in stated if len(sides) == 1), None)

@@ -81,6 +81,8 @@ def test_hippunfold_from_fit_to_predict_remembers_the_sheet(study):
     assert result.exit_code == 0, result.stderr
     assert formats.read_structure("out/coef.shape.gii") == "HippocampusDentateLeft"
     assert predict(study.table[2:3], "--hippunfold", "hu").exit_code == 0
+    other = predict(study.table[2:3], "--hippunfold", "hu", "--measures", "surfarea", "--overwrite")
+    assert "The model takes thickness, not surfarea" in other.stderr
     expected = ns.load("out/model.nc").predict(study.values[2:3, :30])
     np.testing.assert_allclose(pd.read_table("new.tsv")["predicted"], expected, rtol=1e-6)
 

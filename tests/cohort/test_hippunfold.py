@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from neurosir import formats
-from neurosir.cohort import Cohort, hippunfold_space
+from neurosir.cohort import Cohort, as_images, hippunfold_space
 from neurosir.errors import InputError
-from neurosir.spaces import Surface
+from neurosir.spaces import Joined, Surface
 from tests.cohort.files import sheet, write_gifti
 
 COORDS, FACES = sheet(4, 5)
@@ -69,6 +69,13 @@ def test_a_space_remembers_its_measure(tmp_path):
     assert np.asarray(Cohort.from_hippunfold(tmp_path, TABLE, space=space))[0, 0] == -100
     with pytest.raises(InputError, match="holds curvature, not thickness"):
         Cohort.from_hippunfold(tmp_path, TABLE, space=space, measures="thickness")
+
+
+def test_one_side_of_another_measure_does_not_fit_a_space(tmp_path):
+    write_study(tmp_path)
+    cohort = Cohort.from_hippunfold(tmp_path, TABLE, measures="curvature", hemis="L")
+    with pytest.raises(InputError, match="hold curvature, but the space has gyrification"):
+        as_images(cohort, Joined({"L": cohort.space.parts[0].space}, measures=["gyrification"]))
 
 
 def test_a_space_of_as_many_vertices_is_not_enough(tmp_path):

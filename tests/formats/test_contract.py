@@ -10,6 +10,7 @@ from scipy.io import savemat
 
 from neurosir import formats
 from neurosir.errors import InputError
+from neurosir.formats.base import side_in_name
 
 RNG = np.random.default_rng(0)
 SURFACE = RNG.normal(size=40).astype(np.float32)
@@ -187,3 +188,15 @@ def test_reading_images_imports_no_heavy_library():
         "import sys; from neurosir.formats import read_maps; print({'pandas', 'nilearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("side", "names"),
+    [
+        ("L", ["sub-1_hemi-L_rh_x.gii", "lh.rh.thickness.mgh", "s1.lh.mgh", "100307.L.thickness.shape.gii"]),
+        ("R", ["rh.white", "s1_rh.mgh", "rh_s1.mgh", "S1200.R.midthickness.surf.gii"]),
+        (None, ["sub-rh_x.mgh", "s1_lh_rh.npy", "s1_RH.npy", "lh/s1.mgh", "myrh.mgh", "s1.32k_fs_LR.gii"]),
+    ],
+)
+def test_the_side_in_a_name(side, names):
+    assert [side_in_name(name) for name in names] == [side] * len(names)
