@@ -65,7 +65,7 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         if job.folds:
             steps[VALIDATION] = _plan(model, cohort, y, job.folds).run
         steps |= {prior: partial(_other_fit, model, cohort, y, prior) for prior in other_priors(job.model)}
-        deviations = model._fit(cohort, y, onlooker=association.add).deviations
+        deviations = model._fit(cohort, y, onlooker=association.add, keep_checkpoint=bool(steps)).deviations
         others, status = ({}, INTERRUPTED) if model.interrupted_ else _further(steps)
         validation = others.pop(VALIDATION, None)
     with (
@@ -76,6 +76,8 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         named = people.named(people.left_out(cohort), cohort.outliers) if job.look.list_ids else None
         subject = Subject(model, replace(facts, truth=truth), style, validation, named, others)
         _write_results(folder, subject, cohort, job)
+    if model.checkpoint and not model.interrupted_:
+        model.checkpoint.unlink(missing_ok=True)
     _conclude(subject, running.out, say)
     if pressed.is_set() or status:
         raise typer.Exit(INTERRUPTED if pressed.is_set() else status)
@@ -111,8 +113,9 @@ def _further(steps: dict[str, Callable[[], Any]]) -> tuple[dict[str, Any], int]:
         except KeyboardInterrupt:
             warn(f"The results are written without {name}.")
             return done, INTERRUPTED
-        except InputError as error:
-            warn(f"The results are written without {name}. {error}", "Error")
+        except Exception as error:  # a cluster that is lost raises many kinds
+            cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            warn(f"The results are written without {name}. {cause}", "Error")
     return done, BAD_INPUT if len(done) < len(steps) else 0
 
 
@@ -120,6 +123,8 @@ def _write_results(folder: Path, subject: Subject, cohort: Cohort, job: Job) -> 
     model, facts = subject.model, subject.facts
     metadata = {"outcome": facts.outcome, "units": subject.style.units}
     metadata |= {"feature": job.people.feature, "label": job.people.label}
+    if job.people.hippunfold:  # the space does not name thickness when that is all it holds
+        metadata["measure"] = None if cohort.space.parts[0].measure else "thickness"
     contents = {"validated": subject.validation is not None, "priors": list(subject.others)}
     model.save(folder / files.MODEL, metadata=metadata | contents)
     anatomy = structures(job.geometry, job.people, cohort.space)

@@ -79,10 +79,11 @@ class SIREstimator(SIRResults, ABC):
         covariates: Any = None,
         site: str | None = None,
         onlooker: Callable[[np.ndarray], None] | None = None,
+        keep_checkpoint: bool = False,
     ) -> Reduction:
         """Fit, and return the reduced study, which the model does not keep. See `Study` for `onlooker`."""
         self.__dict__.pop("posterior_", None)  # a refit that fails must not leave the old maps behind
-        prior, options = as_prior(self.prior), self._options()
+        prior, options = as_prior(self.prior), replace(self._options(), keep_checkpoint=keep_checkpoint)
         study, encoder = self._study(X, y, covariates, site)
         # One BLAS thread: the chains are the parallel work, and a seed gives one result on any core count.
         with threadpool_limits(1):

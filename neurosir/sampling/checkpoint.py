@@ -79,9 +79,9 @@ class Checkpoint:
         if time.monotonic() - self.written >= SECONDS_BETWEEN_WRITES:
             self.write(run)
 
-    def close(self, run: Run) -> None:
-        """Keep an interrupted run, so that it can go on; a finished one needs no checkpoint."""
-        if run.interrupted:
+    def close(self, run: Run, keep: bool = False) -> None:
+        """Keep an interrupted run, so that it can go on; a finished one only if asked to."""
+        if run.interrupted or keep:
             self.write(run)
         else:
             self.path.unlink(missing_ok=True)

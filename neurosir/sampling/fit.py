@@ -30,6 +30,8 @@ class Options:
     n_jobs: int | None = None
     verbose: int = 0
     checkpoint: Path | None = None
+    keep_checkpoint: bool = False
+    """Store the finished run too, for a caller that has more to do before it can save the result."""
 
 
 def sample(prior: Prior, family: Family, design: Design, options: Options) -> Run:
@@ -57,5 +59,5 @@ def sample(prior: Prior, family: Family, design: Design, options: Options) -> Ru
         run = checkpoint.resume(run) if checkpoint else run
         run = run_chains(model, run, stride=stride, n_jobs=options.n_jobs, report=report)
     if checkpoint:
-        checkpoint.close(run)
+        checkpoint.close(run, keep=options.keep_checkpoint)
     return run

@@ -1,4 +1,5 @@
 import signal
+import sys
 from pathlib import Path
 
 import nibabel
@@ -96,7 +97,7 @@ def test_a_rerun_is_the_same_whatever_the_jobs_and_keeps_the_users_files(study):
 def test_the_estimator_follows_the_outcome_and_is_said(study, monkeypatch, words, said, settings):
     seen = {}
 
-    def note(self, X, y, onlooker):
+    def note(self, X, y, **options):
         seen.update(self.get_params(deep=False))
         raise KeyboardInterrupt
 
@@ -223,7 +224,7 @@ def test_validate_notices_a_stale_checkpoint_before_its_folds(study, monkeypatch
     assert (result.exit_code, "Delete it to start afresh" in result.stderr) == (1, True)
 
 
-@pytest.mark.parametrize(("stop", "status"), [(KeyboardInterrupt, 130), (ns.InputError, 1)])
+@pytest.mark.parametrize(("stop", "status"), [(KeyboardInterrupt, 130), (ns.InputError, 1), (OSError, 1)])
 def test_the_main_fit_outlasts_whatever_stops_the_folds(study, monkeypatch, stop, status):
     def stopped(plan):
         raise stop
@@ -232,3 +233,14 @@ def test_the_main_fit_outlasts_whatever_stops_the_folds(study, monkeypatch, stop
     result = study.fit(command="validate")
     assert (result.exit_code, "without the validation" in result.stderr) == (status, True)
     assert not ns.load("out/model.nc").metadata_["validated"]
+    assert not Path("out.checkpoint").exists()
+
+
+def test_a_run_killed_in_the_folds_does_not_repeat_the_main_fit(study, monkeypatch, undrawn):
+    study.fit("--out", "whole")
+    monkeypatch.setattr("neurosir.validation.run.Plan.run", lambda plan: sys.exit(137))
+    assert study.fit(command="validate").exit_code == 137
+    monkeypatch.setattr(sampling, "advance_chains", lambda *args: pytest.fail("Sampling began again."))
+    assert study.fit().exit_code == 0
+    np.testing.assert_array_equal(ns.load("out/model.nc").effect_, ns.load("whole/model.nc").effect_)
+    assert not Path("out.checkpoint").exists()
