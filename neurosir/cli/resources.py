@@ -1,11 +1,14 @@
 """The cores or the cluster that a run may use."""
 
 import os
+import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import joblib
 
+from .. import __version__
 from ..errors import InputError
 from .console import Say, warn
 from .options import Running
@@ -38,6 +41,8 @@ def workers(running: Running, say: Say) -> Iterator[int]:
 def _cluster(address: str, say: Say) -> Iterator[None]:
     try:
         from distributed import Client
+
+        from .backend import Remote
     except ImportError:
         raise InputError("--scheduler needs Dask. Install it with: pip install 'neurosir[dask]'") from None
     try:
@@ -51,6 +56,21 @@ def _cluster(address: str, say: Say) -> Iterator[None]:
                 client.wait_for_workers(1, timeout=WORKER_SECONDS)
             except TimeoutError:
                 raise InputError(f"The Dask scheduler at {address} has no workers.") from None
+        _check_installed(client)
         say(f"Running on the {len(client.nthreads())} worker(s) of {address}.")
-        with joblib.parallel_config(backend="dask", client=client):
+        with joblib.parallel_config(backend=Remote(client=client)):
             yield
+
+
+def _check_installed(client: Any) -> None:
+    """Ask each process for its neurosir, since Dask waits for ever on a task that one cannot unpickle."""
+    question = pkgutil.resolve_name, "neurosir:__version__"
+    answers = {f"worker at {name}": x for name, x in client.run(*question, on_error="return").items()}
+    try:
+        answers["scheduler"] = client.run_on_scheduler(*question)
+    except ImportError as error:
+        answers["scheduler"] = error
+    for process, answer in answers.items():
+        if answer != __version__:
+            found = f"has {answer}" if isinstance(answer, str) else f"cannot import it ({answer})"
+            raise InputError(f"The cluster needs neurosir {__version__}, but the {process} {found}.")

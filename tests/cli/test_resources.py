@@ -30,12 +30,26 @@ def test_a_silent_scheduler_is_an_error(study, monkeypatch, unsampled):
     assert f"No Dask scheduler answers at {address}" in result.stderr
 
 
-def test_a_cluster_gives_the_result_of_one_machine(study, undrawn):
+@pytest.fixture
+def cluster():
+    """One thread, at which joblib by itself would keep the work."""
     distributed = pytest.importorskip("distributed")
-    study.fit("--out", "local")
-    settings = {"n_workers": 1, "threads_per_worker": 2, "processes": False, "dashboard_address": None}
+    settings = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "dashboard_address": None}
     with distributed.LocalCluster(protocol="tcp", host="127.0.0.1", **settings) as cluster:
-        result = study.fit("--scheduler", cluster.scheduler_address, "--jobs", 2)
-        assert cluster.scheduler.n_tasks > 0
+        yield cluster
+
+
+def test_a_cluster_gives_the_result_of_one_machine(study, undrawn, cluster):
+    study.fit("--out", "local")
+    result = study.fit("--scheduler", cluster.scheduler_address, "--jobs", 2)
+    assert cluster.scheduler.n_tasks > 0
     assert "1 worker(s)" in result.stdout
     np.testing.assert_array_equal(ns.load("out/model.nc").effect_, ns.load("local/model.nc").effect_)
+
+
+def test_a_cluster_with_another_version_is_refused(study, monkeypatch, unsampled, cluster):
+    monkeypatch.setattr(resources, "__version__", "99")
+    result = study.fit("--scheduler", cluster.scheduler_address)
+    assert result.exit_code == 1
+    assert "needs neurosir 99, but the worker at" in result.stderr
+    assert f"has {ns.__version__}." in result.stderr
