@@ -15,6 +15,7 @@ CACHE_MARGIN = 128
 """In bytes."""
 # Sums may be reordered, so they vectorise. Infinite log weights stay meaningful.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+_OPTIONS["no_cfunc_wrapper"] = True  # nothing is called from C, and the wrappers take time to compile
 
 
 @cache
