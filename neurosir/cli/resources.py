@@ -3,6 +3,7 @@
 import os
 import pkgutil
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
@@ -40,7 +41,7 @@ def workers(running: Running, say: Say) -> Iterator[int]:
 @contextmanager
 def _cluster(address: str, say: Say) -> Iterator[None]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
 
         from .backend import Remote
     except ImportError:
@@ -58,8 +59,11 @@ def _cluster(address: str, say: Say) -> Iterator[None]:
                 raise InputError(f"The Dask scheduler at {address} has no workers.") from None
         _check_installed(client)
         say(f"Running on the {len(client.nthreads())} worker(s) of {address}.")
-        with joblib.parallel_config(backend=Remote(client=client)):
-            yield
+        try:
+            with joblib.parallel_config(backend=Remote(client=client)):
+                yield
+        except (CancelledError, KilledWorker) as error:
+            raise InputError(f"The Dask cluster at {address} did not finish the fit: {error}") from None
 
 
 def _check_installed(client: Any) -> None:

@@ -1,4 +1,5 @@
 import socket
+from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
@@ -53,3 +54,12 @@ def test_a_cluster_with_another_version_is_refused(study, monkeypatch, unsampled
     assert result.exit_code == 1
     assert "needs neurosir 99, but the worker at" in result.stderr
     assert f"has {ns.__version__}." in result.stderr
+
+
+def test_a_lost_cluster_is_named(cluster):
+    running = Running(out="out", scheduler=cluster.scheduler_address)
+    with (
+        pytest.raises(ns.InputError, match="did not finish the fit: gone"),
+        resources.workers(running, print),
+    ):
+        raise CancelledError("gone")
