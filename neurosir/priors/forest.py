@@ -10,12 +10,14 @@ import numpy as np
 from ..kernels import forest as kernels
 from ..kernels.jit import record, scratch
 from ..kernels.regression import Regression
+from ..kernels.working import Working
 from ..spaces import Graph
 from .base import Sampler, Start
 from .design import Design
 from .diffuse import Diffuse, DiffuseSampler, factorise_screened
 from .foci import FociSampler, typical_radius
 from .partition import PartitionPrior
+from .speck import find_speck
 from .zones import ZoneSampler, make_bumps
 
 OUTLINES = ("ragged", "round", "curved")
@@ -83,7 +85,10 @@ class Forest(PartitionPrior):
     def _starts(self, design: Design, outlines: tuple[str, ...]) -> list[Start]:
         blanks = NO_FOREST if "ragged" in self.outlines else {}
         recipes: dict[str, tuple[Callable[..., Sampler], Callable[[], Any]]] = {
-            "ragged": (ForestSampler, cache(partial(plant, design.graph, self.regions))),
+            "ragged": (
+                partial(ForestSampler, speck=find_speck(design)),
+                cache(partial(plant, design.graph, self.regions)),
+            ),
             "round": (partial(FociSampler, blanks=blanks), cache(partial(typical_radius, design))),
             "curved": (partial(ZoneSampler, blanks=blanks), cache(partial(make_bumps, design))),
         }
@@ -152,7 +157,7 @@ def plant(graph: Graph, regions: tuple[float, float]) -> kernels.Forest:
 
 
 class ForestSampler(DiffuseSampler):
-    """Starts with every unit null, and holds the root rate high while it settles so that regions can form."""
+    """Starts with all units null but any `speck`. While it settles, a high root rate lets regions form."""
 
     def __init__(
         self,
@@ -161,9 +166,14 @@ class ForestSampler(DiffuseSampler):
         diffuse: Diffuse,
         tables: kernels.Forest,
         rng: np.random.Generator,
+        speck: tuple[int, float] | None = None,
     ) -> None:
         size, rates = design.graph.size, tables.root_rates
-        super().__init__(prior, design, np.full(size, -1), diffuse)
+        regions = np.where(np.arange(size) == speck[0], 0, -1) if speck else np.full(size, -1)
+        super().__init__(prior, design, regions, diffuse)
+        self.speck = speck
+        if speck:
+            self.regression.variances[self.n_fixed] = speck[1]
         now = record(kernels.FOREST, root_rate=1.5 * rates[-1], live_share=0.5)
         now.interior_rate, now.subtree_limit = INTERIOR_RATE, SUBTREE_LIMIT
         passes = UNITS_PER_SWEEP / size * max(1, USUAL_PEOPLE / len(design.fixed)) ** 0.5
@@ -177,6 +187,9 @@ class ForestSampler(DiffuseSampler):
             scores=scratch(max(options, len(rates))),
             now=now,
         )
+
+    def sweep(self, working: Working, rng: np.random.Generator, heat: float, settling: bool) -> None:
+        super().sweep(working, rng, 1.0 if settling and self.speck else heat, settling)  # or it would melt
 
     def move(self, regression: Regression, rng: np.random.Generator, settling: bool) -> None:
         kernels.sweep_forest(self.forest, regression, self.passes, not settling, rng)

@@ -174,3 +174,11 @@ def test_only_the_first_member_gains_from_a_later_trial():
     for means, expected in [([0, 50], [0.6, 0.4]), ([np.log(4), 0], [0.8, 0.2])]:
         states = [{"pilot": pilot, "weights": np.array([0.6, 0.4])} for pilot in pilots(means)]
         np.testing.assert_allclose(averaging.weighed(states)[0]["weights"], expected)
+
+
+def test_one_element_that_carries_a_small_study_is_found():
+    rng, space = np.random.default_rng(1), ns.Grid((45, 45))
+    X = rng.standard_normal((50, space.size))
+    y = 2 * X[:, 1000] + rng.standard_normal(50)
+    model = ns.SIRRegressor(space, n_chains=2, random_state=1, verbose=0).fit(X, y)
+    assert model.coef_[1000] == pytest.approx(2, abs=0.5)
