@@ -12,7 +12,7 @@ demo: .venv/installed
 	$(BIN)/neurosir demo --out demo --overwrite
 
 test: .venv/installed
-	$(BIN)/python -m pytest --quiet --numprocesses 2 --dist worksteal
+	$(BIN)/python -m pytest --quiet --numprocesses 2 --dist worksteal -m "not thorough"
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -18,3 +18,11 @@ def real_data():
 def one_blas_thread():
     with threadpool_limits(1):
         yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The forest checks the logit families, and counts check each other sampler under Pólya-Gamma weights."""
+    for item in items:
+        if item.path.parent.name == "exactness" and "logit" in item.name and "forest" not in item.name:
+            item.add_marker(pytest.mark.thorough)
