@@ -17,7 +17,7 @@ from .design import Design
 from .diffuse import Diffuse, DiffuseSampler, factorise_screened
 from .foci import FociSampler, typical_radius
 from .partition import PartitionPrior
-from .speck import find_speck
+from .speck import Speck, find_speck
 from .zones import ZoneSampler, make_bumps
 
 OUTLINES = ("ragged", "round", "curved")
@@ -85,10 +85,7 @@ class Forest(PartitionPrior):
     def _starts(self, design: Design, outlines: tuple[str, ...]) -> list[Start]:
         blanks = NO_FOREST if "ragged" in self.outlines else {}
         recipes: dict[str, tuple[Callable[..., Sampler], Callable[[], Any]]] = {
-            "ragged": (
-                partial(ForestSampler, speck=find_speck(design)),
-                cache(partial(plant, design.graph, self.regions)),
-            ),
+            "ragged": (ForestSampler, cache(lambda: (plant(design.graph, self.regions), find_speck(design)))),
             "round": (partial(FociSampler, blanks=blanks), cache(partial(typical_radius, design))),
             "curved": (partial(ZoneSampler, blanks=blanks), cache(partial(make_bumps, design))),
         }
@@ -164,16 +161,16 @@ class ForestSampler(DiffuseSampler):
         prior: Forest,
         design: Design,
         diffuse: Diffuse,
-        tables: kernels.Forest,
+        groundwork: tuple[kernels.Forest, Speck | None],
         rng: np.random.Generator,
-        speck: tuple[int, float] | None = None,
     ) -> None:
+        tables, speck = groundwork
         size, rates = design.graph.size, tables.root_rates
-        regions = np.where(np.arange(size) == speck[0], 0, -1) if speck else np.full(size, -1)
+        regions = np.where(np.arange(size) == speck.unit, 0, -1) if speck else np.full(size, -1)
         super().__init__(prior, design, regions, diffuse)
         self.speck = speck
         if speck:
-            self.regression.variances[self.n_fixed] = speck[1]
+            self.regression.variances[self.n_fixed] = speck.variance
         now = record(kernels.FOREST, root_rate=1.5 * rates[-1], live_share=0.5)
         now.interior_rate, now.subtree_limit = INTERIOR_RATE, SUBTREE_LIMIT
         passes = UNITS_PER_SWEEP / size * max(1, USUAL_PEOPLE / len(design.fixed)) ** 0.5

@@ -3,7 +3,10 @@
 Its coefficient is then so far out in the prior's tail that chains can miss it, and agree on an empty map.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy import linalg
 
 from .design import Design
 
@@ -13,9 +16,14 @@ LEAST_EVIDENCE = 10.0
 """In the log likelihood, beyond the log of the number of units."""
 
 
-def find_speck(design: Design) -> tuple[int, float] | None:
-    """The unit that adds most to its neighbours, and its squared slope over σ², if it adds that much."""
-    basis = np.linalg.qr(design.fixed)[0].astype(np.float32)
+class Speck(NamedTuple):
+    unit: int
+    variance: float  # its squared slope over σ²
+
+
+def find_speck(design: Design) -> Speck | None:
+    """The unit that adds most to its neighbours, if it adds that much."""
+    basis = linalg.orth(design.fixed, 1e-9).astype(np.float32)  # a site's indicators are collinear
     images = design.images - design.images @ basis @ basis.T
     outcome = (design.outcome - basis @ (basis.T @ design.outcome)).astype(np.float32)
     around = design.graph.matrix(design.graph.weights).astype(np.float32) @ images
@@ -27,4 +35,4 @@ def find_speck(design: Design) -> tuple[int, float] | None:
     evidence = -freedom / 2 * np.log1p(-shares[unit]) - np.log(len(shares))
     if shares[unit] < LEAST_SHARE or evidence < LEAST_EVIDENCE:
         return None
-    return unit, float(freedom * shares[unit] / (1 - shares[unit]) / spread[unit])
+    return Speck(unit, float(freedom * shares[unit] / (1 - shares[unit]) / spread[unit]))
