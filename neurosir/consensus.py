@@ -132,7 +132,7 @@ def consensus_clustering(
         shared = Model(choice.prior.prepare(design), study.family, design.outcome, WARM_STAGES * stride)
         draws = _run_ensemble(shared, width, stride, options)
     last = Run([], 0, STAGES * stride, draws={name: values[:, -1:] for name, values in draws.items()})
-    pooled = Posterior.from_run(last, study, reduction, encoder)
+    pooled = Posterior.from_run(last, study, reduction, encoder, options.seed)
     widths = sorted({max(2, width // share) for share in (8, 4, 2, 1)})
     return Consensus(
         matrix=similarity_matrix(pooled.label_draws),

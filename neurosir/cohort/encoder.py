@@ -84,6 +84,11 @@ class CovariateEncoder:
                 levels[name], absent[name] = list(shares.index[shares > 0]), list(shares.index[shares == 0])
                 if not subset and name != site and not isinstance(frame[name].dtype, pd.CategoricalDtype):
                     refuse_identifier(cells)
+                if not subset and name == site and len(levels[name]) == n:
+                    raise InputError(
+                        f"The site {name!r} differs for each of the {n} people, so nobody can be compared "
+                        "with others of their site. Is it an ID?"
+                    )
                 coded = levels[name] if name == site and len(levels[name]) > 1 else levels[name][1:]
                 new = [Term(name, level, float(shares[level]), 1.0) for level in coded]
             else:

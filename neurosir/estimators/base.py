@@ -89,7 +89,7 @@ class SIREstimator(SIRResults, ABC):
         with threadpool_limits(1):
             reduction, choice = self._choose(prior, replace(study, onlooker=onlooker), options)
             run = sample(choice.prior, study.family, reduction.design, options)
-            self.posterior_ = Posterior.from_run(run, study, reduction, encoder)
+            self.posterior_ = Posterior.from_run(run, study, reduction, encoder, options.seed)
         if isinstance(name := getattr(outcome_of(X, y), "name", None), str):
             self.posterior_.record["metadata"] = {"outcome": name}
         self.prior_, self.search_ = choice.prior, choice.table

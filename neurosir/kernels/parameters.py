@@ -8,7 +8,7 @@ import numpy as np
 from .blocks import LOCAL_SHAPE
 from .jit import brief, kernel, step
 from .regression import NULL, Regression, back_substitute, factorise, noise_exponent
-from .vectors import add, copy, weighted_dot
+from .vectors import add, clear, copy, weighted_dot
 
 SHRINKAGE = np.dtype(
     [
@@ -31,6 +31,32 @@ class Parameters(NamedTuple):
 
 
 @step
+def _stretch_sites(regression: Regression, parameters: Parameters, rng: np.random.Generator) -> None:
+    """Offer to multiply the shrunken effects and their standard deviation by a draw from its likelihood.
+
+    Either alone moves slowly once both are small (Yu and Meng 2011).
+    """
+    fit, weights, variance = regression.block[0], regression.weights, 0.0
+    clear(fit)
+    for k, shrunken in enumerate(parameters.shrunken):
+        if shrunken:
+            add(fit, parameters.coefficients[k], regression.columns[k])
+            variance = regression.variances[k]
+    precision = weighted_dot(fit, weights, fit)
+    if not precision > 0:
+        return
+    change = weighted_dot(fit, weights, parameters.residual) / precision
+    change += regression.now.sigma * rng.standard_normal() / math.sqrt(precision)
+    stretched = variance * (1 + change) ** 2
+    if rng.random() * (SITE_SCALE**2 + stretched) < SITE_SCALE**2 + variance:
+        add(parameters.residual, -change, fit)
+        for k, shrunken in enumerate(parameters.shrunken):
+            if shrunken:
+                parameters.coefficients[k] *= 1 + change
+                regression.variances[k] = stretched
+
+
+@step
 def draw_coefficients(regression: Regression, parameters: Parameters, rng: np.random.Generator) -> None:
     """Draw σ², then the coefficients from N(m, σ²V). It follows `factorise`."""
     now, coefficients, residual = regression.now, parameters.coefficients, parameters.residual
@@ -43,6 +69,7 @@ def draw_coefficients(regression: Regression, parameters: Parameters, rng: np.ra
     copy(residual, regression.response)
     for k in range(now.n_columns):
         add(residual, -coefficients[k], regression.columns[k])
+    _stretch_sites(regression, parameters, rng)
     misfit = (now.outside_rss + weighted_dot(residual, regression.weights, residual)) / now.heat
     now.log_likelihood = (now.log_weights - misfit / now.sigma**2) / 2 - now.n_people * math.log(now.sigma)
 

@@ -18,6 +18,7 @@ from ..families import Family
 from ..priors.base import Arrays
 from ..sampling.convergence import Convergence
 from ..sampling.run import Run
+from ..sampling.sites import fixed_given_images
 from ..sampling.study import Reduction, Study
 from ..spaces import Space, Superpixels
 from .partitions import minimum_vi
@@ -49,6 +50,10 @@ def interval(draws: np.ndarray, probability: float, kind: str = "equal") -> np.n
     ordered, span = np.sort(draws, axis=0), int(probability * len(draws))
     first = np.argmin(ordered[span:] - ordered[: len(draws) - span], axis=0)
     return np.take_along_axis(ordered, np.array([first, first + span]), axis=0).T
+
+
+def _pool(draws: Arrays) -> Arrays:
+    return {name: x.reshape(x.shape[0] * x.shape[1], *x.shape[2:]) for name, x in draws.items()}
 
 
 def _point_out(images: Images, distances: np.ndarray, what: str, question: str) -> None:
@@ -95,9 +100,15 @@ class Posterior:
     unit_spreads: np.ndarray | None = None
 
     @classmethod
-    def from_run(cls, run: Run, study: Study, reduction: Reduction, encoder: CovariateEncoder) -> Posterior:
+    def from_run(
+        cls, run: Run, study: Study, reduction: Reduction, encoder: CovariateEncoder, seed: int
+    ) -> Posterior:
         location, scale = study.family.location_scale(study.y)
         draws = dict(run.draws)
+        if reduction.design.shrunken.any():
+            rng, pooled = np.random.default_rng([seed, 2]), _pool(draws)
+            fixed = fixed_given_images(reduction.design, reduction.site_shifts, study.family, pooled, rng)
+            draws["fixed"] = fixed.reshape(draws["fixed"].shape)
         fixed = draws.pop("fixed") * scale
         draws["effect"] = draws.pop("coef") * (scale / reduction.scales).astype(np.float32)
         draws["baseline"], draws["covariates"] = fixed[..., 0] + location, fixed[..., 1:] / encoder.scales
@@ -120,7 +131,7 @@ class Posterior:
     @cached_property
     def pooled(self) -> Arrays:
         """The draws with all chains on one first axis, of length T."""
-        return {name: x.reshape(x.shape[0] * x.shape[1], *x.shape[2:]) for name, x in self.draws.items()}
+        return _pool(self.draws)
 
     @cached_property
     def unit_effect(self) -> np.ndarray:

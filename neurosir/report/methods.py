@@ -94,7 +94,12 @@ def _model(subject: Subject, cite: Citations) -> str:
         f"We regressed {subject.outcome} on the image in {size} by Bayesian "
         f"scalar-on-image regression{adjusted}, "
         f"with {likelihood}{cite(*papers)}."
-        + (f" The effects of {site} were shrunken together." if site else "")
+        + (
+            f" The map was learned from differences within each {site}{cite('Mundlak, 1978')}, and the "
+            f"effects of {site} were shrunken together."
+            if site
+            else ""
+        )
     )
 
 

@@ -55,6 +55,9 @@ REFERENCES = {
         "Miller JW, Harrison MT (2018). Mixture models with a prior on the number of components. Journal of"
         " the American Statistical Association 113(521), 340–356."
     ),
+    "Mundlak, 1978": (
+        "Mundlak Y (1978). On the pooling of time series and cross section data. Econometrica 46(1), 69–85."
+    ),
     "Orbanz and Buhmann, 2008": (
         "Orbanz P, Buhmann JM (2008). Nonparametric Bayesian image segmentation. International Journal of "
         "Computer Vision 77(1), 25–45."

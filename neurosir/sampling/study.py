@@ -9,6 +9,7 @@ from ..cohort import Images
 from ..families import Family
 from ..priors.design import Design
 from ..spaces import Space, Superpixels, superpixels, survey
+from .sites import remove_site_shifts
 
 
 @dataclass(frozen=True)
@@ -18,18 +19,21 @@ class Reduction:
     Attributes
     ----------
     means, scales : (U,)
-        The design's units are (Σ area × x − means) / scales.
+    site_shifts : (sites, U)
+        The design's units are (Σ area × x − means) / scales − the sites' indicators × site_shifts.
     """
 
     superpixels: Superpixels
     means: np.ndarray
     scales: np.ndarray
+    site_shifts: np.ndarray
     design: Design
 
     @property
     def deviations(self) -> np.ndarray:
         """(n, U) Σ area × x − means."""
-        return self.design.units * self.scales
+        design = self.design
+        return (design.units + design.fixed[:, design.shrunken] @ self.site_shifts) * self.scales
 
 
 @dataclass(frozen=True)
@@ -88,8 +92,9 @@ class Study:
         fixed = np.column_stack([np.ones(len(units)), self.covariates])
         variances = np.full(fixed.shape[1], self.family.covariate_variance)
         shrunken, outcome = np.append(False, self.shrunken), self.family.encode(self.y)
+        shifts = remove_site_shifts(units, fixed, shrunken)
         return Reduction(
-            layout, means, scales, Design(units, fixed, variances, shrunken, outcome, layout.graph)
+            layout, means, scales, shifts, Design(units, fixed, variances, shrunken, outcome, layout.graph)
         )
 
 

@@ -109,6 +109,26 @@ def test_sites_are_shrunken_and_an_unseen_one_is_the_average():
     assert model.predict(X[:1], pd.DataFrame({"site": ["elsewhere"]})) == pytest.approx(found.mean())
 
 
+@pytest.mark.parametrize("family", ["gaussian", "probit"])
+def test_what_differs_only_between_sites_is_not_mapped(family):
+    rng, sites = np.random.default_rng(0), np.arange(200) % 40
+    levels = rng.standard_normal(40)[sites]
+    images, y = rng.standard_normal((200, 36)) + np.outer(levels, PATCH), levels + rng.standard_normal(200)
+    model, y = (regressor(), y) if family == "gaussian" else (classifier((False, True)), y > 0)
+    model.set_params(max_sweeps=300).fit(images, y, pd.DataFrame({"site": sites}), site="site")
+    assert model.pip_.max() < 0.9
+    assert model.regions().empty
+
+
+def test_a_covariate_of_whole_sites_is_not_credited_with_their_images():
+    rng, sites = np.random.default_rng(0), np.arange(200) % 10
+    table = pd.DataFrame({"site": sites, "tesla": sites % 2})
+    images = rng.standard_normal((200, 36)) + np.outer(table["tesla"], PATCH)
+    model = regressor(max_sweeps=200).fit(images, rng.normal(images @ PATCH), table, site="site")
+    effect = model.covariate_effects_.set_index("name").loc["tesla"]
+    assert -1.5 < effect["low"] < 0 < effect["high"] < 1.5
+
+
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_the_callers_data_is_never_changed(dtype):
     for model, y in [(regressor(n_superpixels=9), SCORE), (classifier(None), labels(SCORE, (0, 1, 2)))]:
@@ -141,6 +161,7 @@ def spoiled(values, where, value):
         (regressor(), {"y": pd.Series(SCORE)[::-1], "covariates": TABLE}, "another order"),
         (regressor(), {"X": pd.DataFrame(X), "covariates": TABLE[::-1]}, "another order"),
         (regressor(), {"covariates": TABLE.assign(days=365 * TABLE["age"])}, "days is collinear with age"),
+        (regressor(), {"covariates": pd.DataFrame({"scan": range(90)}), "site": "scan"}, "Is it an ID"),
         (regressor(), {"covariates": TABLE, "site": "clinic"}, "'clinic' is not among the covariates"),
         (regressor(), {"X": ns.Cohort(X, TABLE, space=SPACE), "covariates": TABLE}, "covariates of its own"),
         (regressor(family="negative-binomial"), {}, "whole numbers from 0 up, but .* for row 0"),
