@@ -1,12 +1,16 @@
 """Stratified folds that keep people, and groups such as sites, on one side of each split."""
 
+import hashlib
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.stats import rankdata
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 MOST_STRATA = 10
+FEW_VALUES = 16
+"""Maps with no more different values than this, such as masks of lesions, can be equal by chance."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,17 @@ def strata_of(y: np.ndarray, n_folds: int) -> np.ndarray:
     """(n,) bands of a score or count, of equal size and with enough rows for every fold."""
     count = np.clip(len(y) // (2 * n_folds), 1, MOST_STRATA)
     return (rankdata(y, "ordinal").astype(int) - 1) * count // len(y)
+
+
+def join_copies(people: np.ndarray, maps: np.ndarray) -> np.ndarray:
+    """(n,) `people` numbered again, so that those whose `maps` (n, U) are exact copies count as one."""
+    same, holders = DisjointSet(people), dict[bytes, int]()
+    for who, values in zip(people, maps, strict=True):
+        holder = holders.setdefault(hashlib.sha256(values.tobytes()).digest(), who)
+        if holder != who and len(np.unique(values)) > FEW_VALUES:
+            same.merge(holder, who)
+    first = {who: min(group) for group in same.subsets() for who in group}
+    return np.unique([first[who] for who in people], return_inverse=True)[1]
 
 
 def split(

@@ -19,7 +19,7 @@ from ..estimators.inputs import as_outcome, check_size, outcome_of, training_inp
 from ..families import Family
 from ..priors import as_prior
 from .features import Features
-from .folds import Fold, split, strata_of
+from .folds import Fold, join_copies, split, strata_of
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,13 @@ class Task:
         CovariateEncoder.fit(cohort.covariates, len(cohort), site=site)
         levels = tuple(map(_plain, model.levels_.tolist())) if hasattr(model, "levels_") else None
         who = np.unique(images.ids or np.arange(len(images)), return_inverse=True)[1]
-        codes, name = _groups(groups, cohort, X.table if isinstance(X, Cohort) else cohort.table, who)
+        table = X.table if isinstance(X, Cohort) else cohort.table
+        codes, name = _groups(groups, cohort, table, who)
         _check_people(coded, levels, who, n_folds)
         features = Features.of(images)
+        if (joined := join_copies(who, features.values)).max() < who.max():
+            who, (codes, name) = joined, _groups(groups, cohort, table, joined)
+            _check_people(coded, levels, who, n_folds)
         checksums = np.array([zlib.crc32(row.tobytes()) for row in features.values])  # orders tied visits
         rows = np.lexsort((checksums, coded, codes, who))
         features = replace(features, values=features.values[rows], means=features.means[rows])

@@ -135,6 +135,15 @@ def test_repeated_visits_do_not_leak():
     assert value(found, "ridge", "r2") < 0.3
 
 
+def test_a_copy_under_another_id_is_held_out_with_its_original():
+    rng = np.random.default_rng(0)
+    X, y = np.tile(rng.standard_normal((20, SPACE.size)), (2, 1)), np.tile(rng.standard_normal(20), 2)
+    found = ns.validate(QuickRegressor(SPACE), X, y, **QUICK)
+    assert (found.grouped_by, found.n_groups) == ("person", 20)
+    assert value(found, "ridge", "r2") < 0.1
+    assert ns.validate(QuickRegressor(SPACE), 1.0 * (X > 2), y, **QUICK).grouped_by is None
+
+
 def test_few_sites_are_each_held_out_once():
     cohort, score = study()
     cohort = ns.Cohort(cohort, cohort.table, site="clinic", outcome=diagnoses(score))
