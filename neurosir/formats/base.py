@@ -24,8 +24,13 @@ _SIDE_FORMS = (
     r"^([lr])h\.",
     r"(?:^|[_.])([lr])h(?=[_.])",
     r"^[^.]+\.([LR])\.",
+    r"(?:^|_)([LR])Hippo",
+    r"^(?:thick|LogJacs|atlas|resliced_mesh)_(\d\d)\.(?:raw|m)$",
 )
-"""As BIDS, FreeSurfer and the HCP write them. The first form that gives one side counts."""
+"""As BIDS, FreeSurfer, the HCP, Teo (2023) and ENIGMA write them. The first that gives one side counts."""
+_SIDES = dict.fromkeys(["L", "l", "10", "11", "12", "13", "17", "18", "26"], "L")
+_SIDES |= dict.fromkeys(["R", "r", "49", "50", "51", "52", "53", "54", "58"], "R")
+"""ENIGMA uses FreeSurfer's numbers of the subcortical structures."""
 
 
 @dataclass(frozen=True)
@@ -182,7 +187,7 @@ MAP_NOT_MESH = "is not a mesh: it has values but no points and triangles."
 
 
 def side_in_name(path: PathLike) -> str | None:
-    """The side that a file's name states, as ``hemi-L``, ``lh.``, ``_lh.`` and ``100307.L.`` do."""
+    """The side that a file's name states, as ``hemi-L``, ``lh.``, ``100307.L.`` and ``thick_17.raw`` do."""
     name = os.fspath(path).rpartition(os.sep)[2]
     stated = (set(re.findall(form, name)) for form in _SIDE_FORMS)
-    return next((sides.pop().upper() for sides in stated if len(sides) == 1), None)
+    return next((_SIDES.get(sides.pop()) for sides in stated if len(sides) == 1), None)

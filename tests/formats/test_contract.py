@@ -195,6 +195,9 @@ def test_reading_images_imports_no_heavy_library():
     [
         ("L", ["sub-1_hemi-L_rh_x.gii", "lh.rh.thickness.mgh", "s1.lh.mgh", "100307.L.thickness.shape.gii"]),
         ("R", ["rh.white", "s1_rh.mgh", "rh_s1.mgh", "S1200.R.midthickness.surf.gii"]),
+        ("L", ["s1_LHippo_60k.m", "thick_17.raw", "atlas_10.m"]),
+        ("R", ["s1_RHippo_60k.m", "LogJacs_53.raw", "resliced_mesh_53.m"]),
+        (None, ["thick_17.npy", "thick_20.raw", "sub_53.m"]),
         (None, ["sub-rh_x.mgh", "s1_lh_rh.npy", "s1_RH.npy", "lh/s1.mgh", "myrh.mgh", "s1.32k_fs_LR.gii"]),
     ],
 )
