@@ -65,7 +65,7 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         if job.folds:
             steps[VALIDATION] = _plan(model, cohort, y, job.folds).run
         steps |= {prior: partial(_other_fit, model, cohort, y, prior) for prior in other_priors(job.model)}
-        deviations = model._fit(cohort, y, onlooker=association.add, keep_checkpoint=bool(steps)).deviations
+        deviations = model._fit(cohort, y, onlooker=association.add, keep_checkpoint=True).deviations
         others, status = ({}, INTERRUPTED) if model.interrupted_ else _further(steps)
         validation = others.pop(VALIDATION, None)
     with (

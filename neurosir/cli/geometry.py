@@ -6,13 +6,13 @@ from typing import Any
 
 from .. import formats
 from ..cohort import Cohort, fill_side, has_side
-from ..cohort.columns import listed, matching_columns
+from ..cohort.columns import matching_columns
 from ..cohort.hippunfold_files import find_root
 from ..errors import InputError
 from ..formats.base import side_in_name
 from ..spaces import Grid, Joined, Space, Surface, Volume
 from ..spaces.surface import checked_hemi
-from .options import Geometry, People
+from .options import Geometry, People, items
 
 NEEDS = {"wrap": ("grid",), "flat": ("mesh",), "cortex": ("mesh",), "atlas": ("mesh", "mask", "grid")}
 
@@ -32,7 +32,7 @@ def check_geometry(geometry: Geometry, people: People) -> None:
 
 def chosen_sides(geometry: Geometry) -> list[str]:
     """The sides that --hemis names, if any."""
-    return sorted({checked_hemi(side) for side in listed(geometry.hemis)})
+    return sorted({checked_hemi(side) for side in items(geometry.hemis)})
 
 
 def build_space(geometry: Geometry, patterns: list[str]) -> Space:

@@ -28,6 +28,11 @@ Seed = Annotated[int, model("N", "One seed gives one result, whatever --jobs is.
 Jobs = Annotated[int | None, run("N", "Cores to use. By default all that the process was given.", min=1)]
 
 
+def items(given: Texts) -> list[str]:
+    """The values of an option that takes several, whether it was repeated or has commas between them."""
+    return [item.strip() for text in given or [] for item in text.split(",") if item.strip()]
+
+
 @dataclass(frozen=True)
 class People:
     """Which rows to use, and where their images are."""
@@ -49,7 +54,7 @@ class People:
     repeated: Annotated[bool, files(None, "Allow several rows for one person.", "--repeated")] = False
     stack_ids: Annotated[Path | None, files("FILE", "Whose each map of a stack is.")] = None
     feature: Annotated[Text, files("NAME", "The array to take from files that hold several.")] = None
-    measures: Annotated[Text, files("A,B", "HippUnfold's measures, or names for the patterns.")] = None
+    measures: Annotated[Texts, files("A,B", "HippUnfold's measures, or names for the patterns.")] = None
     density: Annotated[Text, files("NAME", "HippUnfold's density, such as 0p5mm or 8k.")] = None
     label: Annotated[Text, files("NAME", "HippUnfold's sheet: hipp (the default) or dentate.")] = None
     session: Annotated[Text, files("NAME", "HippUnfold's session, or a column in braces.")] = None
@@ -68,7 +73,7 @@ class Geometry:
     flat: Annotated[Text, space("FILE", "The unfolded mesh, for figures.")] = None
     atlas: Annotated[Text, space("FILE", "Labels, such as subfields.")] = None
     cortex: Annotated[Text, space("FILE", "A label of the vertices to keep, such as lh.cortex.label.")] = None
-    hemis: Annotated[Text, space("L,R", "The sides to use, or the side of a lone mesh.")] = None
+    hemis: Annotated[Texts, space("L,R", "The sides to use, or the side of a lone mesh.")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,12 +81,12 @@ class Columns:
     """The roles of the table's columns."""
 
     outcome: Annotated[str, columns("COLUMN", "What to predict.")]
-    levels: Annotated[Text, columns("CN,AD", "The outcome's levels in order. Other rows are left out.")] = (
+    levels: Annotated[Texts, columns("CN,AD", "The outcome's levels in order. Other rows are left out.")] = (
         None
     )
     covariates: Annotated[Texts, columns("A,B", "Columns to adjust for.")] = None
     categorical: Annotated[Texts, columns("A,B", "Covariates to read as categories.")] = None
-    site: Annotated[Text, columns("COLUMN", "A categorical covariate with shrunken effects.")] = None
+    site: Annotated[Texts, columns("COLUMN", "The map is learned within its categories.")] = None
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,7 @@ class Model:
     max_sweeps: Annotated[int | None, model("N", "Where chains stop if not converged.", min=10)] = None
     tempering: Annotated[int, model("N", "Replicas of each chain, for parallel tempering.", min=1)] = 1
     seed: Seed = DEFAULT_SEED
-    sensitivity: Annotated[Text, model("PRIORS", "Also fit these priors, and show how the map changes.")] = (
+    sensitivity: Annotated[Texts, model("PRIORS", "Also fit these priors, and show how the map changes.")] = (
         None
     )
 

@@ -4,13 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from ..cohort import Cohort
-from ..cohort.columns import listed
 from ..cohort.messages import people as counted
 from ..errors import InputError
 from ..spaces import Space
 from .console import Say, warn
 from .geometry import build_space, check_geometry, check_lone_mesh, chosen_sides
-from .options import Job, People
+from .options import Job, People, items
 
 SHOWN_OUTLIERS = 5
 
@@ -19,12 +18,15 @@ def read_study(job: Job) -> Cohort:
     """Read and check the table and every image of a study."""
     check_geometry(job.geometry, job.people)
     columns = job.columns
+    sites = list(dict.fromkeys(columns.site or []))
+    if len(sites) > 1:
+        raise InputError(f"--site takes one column. Put {sites[1]} in --covariates and --categorical.")
     roles: dict[str, Any] = {
         "outcome": columns.outcome,
-        "levels": listed(columns.levels) or None,
-        "covariates": listed(",".join(columns.covariates or [])),
-        "categorical": listed(",".join(columns.categorical or [])),
-        "site": columns.site,
+        "levels": items(columns.levels) or None,
+        "covariates": items(columns.covariates),
+        "categorical": items(columns.categorical),
+        "site": sites[0] if sites else None,
     }
     if job.people.hippunfold:
         return read_people(job.table, job.people, None, hemis=chosen_sides(job.geometry) or "L,R", **roles)
@@ -41,7 +43,7 @@ def read_people(table: Path, people: People, space: Space | None, **options: Any
         "select": people.select,
         "drop_missing": people.drop_missing,
         "repeated": people.repeated,
-        "measures": listed(people.measures),
+        "measures": items(people.measures),
     }
     if people.hippunfold:
         _refuse(people, ["images", "stack_ids", "feature"], "does not go with --hippunfold")

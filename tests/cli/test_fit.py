@@ -236,10 +236,21 @@ def test_the_main_fit_outlasts_whatever_stops_the_folds(study, monkeypatch, stop
     assert not Path("out.checkpoint").exists()
 
 
-def test_a_run_killed_in_the_folds_does_not_repeat_the_main_fit(study, monkeypatch, undrawn):
+def test_a_repeated_list_adds_up(study, undrawn):
+    study.fit("--hemis", "L", "--hemis", "R", "--levels", "AD", "--levels", "CN")
+    model = ns.load("out/model.nc")
+    assert [part.hemi for part in model.posterior_.space.parts] == ["L", "R"]
+    assert list(model.levels_) == ["AD", "CN"]
+
+
+@pytest.mark.parametrize(
+    ("command", "stage"), [("validate", "validation.run.Plan.run"), ("fit", "cli.fitting.write_maps")]
+)
+def test_a_run_killed_after_the_main_fit_does_not_repeat_it(study, monkeypatch, undrawn, command, stage):
     study.fit("--out", "whole")
-    monkeypatch.setattr("neurosir.validation.run.Plan.run", lambda plan: sys.exit(137))
-    assert study.fit(command="validate").exit_code == 137
+    with monkeypatch.context() as patch:
+        patch.setattr(f"neurosir.{stage}", lambda *args: sys.exit(137))
+        assert study.fit(command=command).exit_code == 137
     monkeypatch.setattr(sampling, "advance_chains", lambda *args: pytest.fail("Sampling began again."))
     assert study.fit().exit_code == 0
     np.testing.assert_array_equal(ns.load("out/model.nc").effect_, ns.load("whole/model.nc").effect_)

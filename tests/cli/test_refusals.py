@@ -21,6 +21,8 @@ CASES = [
     (["--outcome", "stage"], "--levels"),
     (["--levels", "CN,FTD"], "FTD"),
     (["--covariates", "coded"], "does not vary once the covariates"),
+    (["--site", "sex", "--site", "stage"], "--site takes one column. Put stage"),
+    (["--sensitivity", "lasso", "--sensitivity", "ising"], "'lasso'"),
     (["--prior", "pots"], "potts-dp"),
     (["--sensitivity", "ising,lasso"], "'lasso'"),
     (["--sensitivity", "forest"], "other than forest"),
