@@ -50,6 +50,12 @@ def step[Function: Callable[..., Any]](function: Function) -> Function:
     return register_jitable(_nrt=False, **_OPTIONS)(function)
 
 
+class Generator(np.random.Generator):
+    """NumPy's, with its numba type stated. Otherwise each call of a kernel works that out in Python."""
+
+    _numba_type_ = numba.typeof(np.random.default_rng(0))
+
+
 def scratch(size: int, dtype: Any = float) -> np.ndarray:
     """A few zeros that share no cache line with whatever another chain's thread may write."""
     margin = -(-CACHE_MARGIN // np.dtype(dtype).itemsize)

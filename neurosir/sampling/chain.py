@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..families import Family
+from ..kernels.jit import Generator
 from ..priors.base import Arrays, Start
 
 FIRST_HEAT_PEOPLE = 20
@@ -146,7 +147,7 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
     equally. In a trial the first runs too. All run in the warm-up and at a trial's end, where they leave
     their log likelihoods in `pilot`.
     """
-    rng = np.random.Generator(np.random.PCG64(0))
+    rng = Generator(np.random.PCG64(0))
     rng.bit_generator.state = json.loads(state["rng"].item())
     ladders = [[Replica(model, rng, start) for _ in model.heats] for start in (model.start, *model.others)]
     if sweeps.start:

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from neurosir.kernels.jit import Generator
 from neurosir.sampling.chain import Model, Replica, advance, seed_state
 
 from .oracle import canonical
@@ -58,7 +59,7 @@ def geweke_error(prior, design, family, independent, sweeps=4000, heat=1.0):
     `independent` holds draws from the prior, named as the sampler names them. The other way alternates
     a sweep with a new outcome. A `heat` other than 1 breaks the sampler.
     """
-    rng = np.random.default_rng(4)
+    rng = Generator(np.random.PCG64(4))
     replica = Replica(Model(prior.prepare(design), family, design.outcome, 0), rng)
     kept, outcomes = [], []
     for _ in range(sweeps):
