@@ -22,7 +22,8 @@ def one_blas_thread():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The forest checks the logit families, and counts check each other sampler under Pólya-Gamma weights."""
+    """The forest checks all families. Probit and counts check the rest under latents and weights."""
     for item in items:
-        if item.path.parent.name == "exactness" and "logit" in item.name and "forest" not in item.name:
+        shared = ("logit" in item.name or "ordinal" in item.name) and "forest" not in item.name
+        if item.path.parent.name == "exactness" and shared:
             item.add_marker(pytest.mark.thorough)

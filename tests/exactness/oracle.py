@@ -118,9 +118,15 @@ def family_draws(family, count, rng):
     return {"cutpoints": np.sort(np.abs(rng.normal(0, family.cutpoint_scale, (count, family.n_levels - 2))))}
 
 
+@cache
+def _quasi_random(count, seed):
+    uniform = stats.qmc.Sobol(9, rng=seed).random(count)
+    return uniform, stats.gamma.ppf(uniform[:, 3:], 1.5)
+
+
 def scale_draws(design, family, shrinkage_prior, lengths, count, seed=0, sampler=DiffuseSampler):
     """Quasi-random prior draws of b_η, each region's η, τ and the rung."""
-    uniform = stats.qmc.Sobol(9, rng=seed).random(count)
+    uniform, gammas = _quasi_random(count, seed)
     if shrinkage_prior:
         shrinkage = stats.gamma.ppf(uniform[:, 0], shrinkage_prior[0]) / shrinkage_prior[1]
     else:
@@ -132,7 +138,7 @@ def scale_draws(design, family, shrinkage_prior, lengths, count, seed=0, sampler
     roots = field_roots(design, lengths) if lengths else np.zeros((1, 6, 6))
     return {
         "shrinkage": shrinkage,
-        "variances": shrinkage[:, None] / stats.gamma.ppf(uniform[:, 3:], 1.5),
+        "variances": shrinkage[:, None] / gammas,
         "diffuse_scale": np.sqrt(variance),
         "root": roots[(uniform[:, 2] * len(roots)).astype(int)],
     }

@@ -29,6 +29,7 @@ def demanding_settings(monkeypatch):
     """Foci of a few units, and a diffuse part that is seldom negligible."""
     monkeypatch.setattr(forest, "typical_radius", lambda design: RADIUS)
     monkeypatch.setattr(SlotSampler, "measured_prior", VariancePrior(1.0, 0.5, 1.5))
+    monkeypatch.setattr(SlotSampler, "latent_prior", VariancePrior(16.0, 0.5, 2.0))
 
 
 def design_of(family, dimensions, **options):
