@@ -2,10 +2,11 @@
 
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from .. import formats
-from ..cohort import Cohort, fill_side, has_side
+from ..cohort import fill_side, has_side
 from ..cohort.columns import matching_columns
 from ..cohort.hippunfold_files import find_root
 from ..errors import InputError
@@ -45,13 +46,13 @@ def build_space(geometry: Geometry, patterns: list[str]) -> Space:
     return _one_side(geometry, sides[0] if sides else side_in_name(geometry.mesh or ""))
 
 
-def check_lone_mesh(geometry: Geometry, patterns: list[str], cohort: Cohort) -> None:
+def check_lone_mesh(geometry: Geometry, patterns: list[str], table: Path) -> None:
     """Refuse to leave a side unread by accident. `{hemi}` may also be a column of the table."""
     if geometry.hemis or geometry.mesh is None or has_side(geometry.mesh):
         return
-    side, column = side_in_name(geometry.mesh), matching_columns(cohort.table, "hemi")
-    for pattern in patterns:
-        if side and has_side(pattern) and not (column and "{hemi}" in pattern):
+    side = side_in_name(geometry.mesh)
+    for pattern in filter(has_side, patterns):
+        if side and not ("{hemi}" in pattern and matching_columns(formats.read_table(table), "hemi")):
             raise InputError(
                 f"--images {pattern} stands for two sides, but --mesh {geometry.mesh} is of one. Write the "
                 f"mesh's side as {{hemi}} or {{fs_hemi}} too, or add --hemis {side} to use that side alone."

@@ -31,9 +31,8 @@ def read_study(job: Job) -> Cohort:
     if job.people.hippunfold:
         return read_people(job.table, job.people, None, hemis=chosen_sides(job.geometry) or "L,R", **roles)
     patterns = job.people.images or []
-    cohort = read_people(job.table, job.people, build_space(job.geometry, patterns), **roles)
-    check_lone_mesh(job.geometry, patterns, cohort)
-    return cohort
+    check_lone_mesh(job.geometry, patterns, job.table)
+    return read_people(job.table, job.people, build_space(job.geometry, patterns), **roles)
 
 
 def read_people(table: Path, people: People, space: Space | None, **options: Any) -> Cohort:

@@ -134,6 +134,8 @@ class Layer:
         return flat
 
     def _hint(self, values: np.ndarray) -> str:
+        if len(parts := self.space.parts) > 1 and parts[0].hemi and values.size == parts[0].space.size:
+            return "\nIs it of one side? Both are needed: write the side in the pattern as {hemi}."
         wrong_length = isinstance(self.space, spaces.Surface) and values.shape == (values.size,)
         return (
             "\nWas it computed at another density?" if wrong_length and values.size != self.space.size else ""

@@ -11,6 +11,9 @@ from ..priors.design import Design
 from ..spaces import Space, Superpixels, superpixels, survey
 from .sites import remove_site_shifts
 
+CANCELLED = 1e-5
+"""A sum that varies less than this share of what its elements do, as in demeaned maps, is only rounding."""
+
 
 @dataclass(frozen=True)
 class Reduction:
@@ -77,12 +80,17 @@ class Study:
             start += len(block)
             if self.onlooker:
                 self.onlooker(block)
-        return [self._standardised(layout, units) for layout, units in zip(layouts, sums, strict=True)]
+        spreads = np.sqrt(np.where(found.included, found.variance, 0))[None]
+        return [
+            self._standardised(layout, units, layout.reduce(spreads)[0])
+            for layout, units in zip(layouts, sums, strict=True)
+        ]
 
-    def _standardised(self, layout: Superpixels, units: np.ndarray) -> Reduction:
-        """The reduction with these (n, U) sums, which it overwrites."""
+    def _standardised(self, layout: Superpixels, units: np.ndarray, spreads: np.ndarray) -> Reduction:
+        """The reduction with these (n, U) sums, which it overwrites. `spreads` sums the elements' own."""
         means = units.mean(axis=0)
         units -= means
+        units[:, np.ptp(units, axis=0) < CANCELLED * spreads] = 0
         areas = layout.graph.areas / layout.graph.areas.mean()
         energy = np.einsum("ij,ij->j", units, units) / areas / len(units)
         measures = unit_measures(self.space, layout)

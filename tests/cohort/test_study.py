@@ -60,6 +60,7 @@ def test_bad_files_are_listed_together(study):
         ("surf/{up}/{hemi}.gii", "leads out of the folder"),
         ("surf/{same}_hemi-{hemi}_thickness.shape.gii", "sub-10 and sub-100 name the same file"),
         ("surf/{participant_id}_hemi-L_thickness.shape.gii", "30 values, but the space has 60"),
+        ("surf/{participant_id}_hemi-L_thickness.shape.gii", "Is it of one side"),
         ("surf/all_{hemi}.mgh", "--stack-ids"),
     ],
 )

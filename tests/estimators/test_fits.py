@@ -120,6 +120,12 @@ def test_what_differs_only_between_sites_is_not_mapped(family):
     assert model.regions().empty
 
 
+def test_the_sum_of_a_demeaned_map_has_no_effect():
+    model = regressor(n_superpixels=1, max_sweeps=200).fit(X - X.mean(axis=1, keepdims=True), SCORE)
+    assert np.abs(model.coef_).max() < 1
+    assert model.pip_.max() < 0.7
+
+
 def test_a_covariate_of_whole_sites_is_not_credited_with_their_images():
     rng, sites = np.random.default_rng(0), np.arange(200) % 10
     table = pd.DataFrame({"site": sites, "tesla": sites % 2})
