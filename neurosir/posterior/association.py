@@ -21,7 +21,10 @@ def _basis(y: np.ndarray, covariates: np.ndarray) -> np.ndarray:
     rest = y - y.mean()
     rest -= basis @ (basis.T @ rest)
     if not np.ptp(y) or np.linalg.norm(rest) <= 1e-9 * np.linalg.norm(y - y.mean()):
-        raise InputError("The outcome does not vary once the covariates are adjusted for.")
+        raise InputError(
+            "The outcome does not vary once the covariates are adjusted for. Does one of them, or the site, "
+            "give it away?"
+        )
     return np.column_stack([basis, rest / np.linalg.norm(rest)])
 
 

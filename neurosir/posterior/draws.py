@@ -107,7 +107,7 @@ class Posterior:
         draws = dict(run.draws)
         if reduction.design.shrunken.any():
             rng, pooled = np.random.default_rng([seed, 2]), _pool(draws)
-            fixed = fixed_given_images(reduction.design, reduction.site_shifts, study.family, pooled, rng)
+            fixed = fixed_given_images(reduction.design, reduction.slopes, study.family, pooled, rng)
             draws["fixed"] = fixed.reshape(draws["fixed"].shape)
         fixed = draws.pop("fixed") * scale
         draws["effect"] = draws.pop("coef") * (scale / reduction.scales).astype(np.float32)
@@ -190,6 +190,13 @@ class Posterior:
         for batch in images.batches(self.superpixels.labels >= 0):
             yield from (sums - self.unit_means for sums in self.superpixels.reduce(batch))
 
+    @cached_property
+    def _new_site(self) -> np.ndarray:
+        """(T,) a new site's effect: as spread out as those of the known sites, and 0 on average."""
+        effects = self.pooled["covariates"][:, self.encoder.shrunken]
+        offsets = np.random.default_rng(0).normal(0, effects.std(axis=1, ddof=1))
+        return (offsets - offsets.mean()) * np.sqrt(1 + 1 / effects.shape[1])
+
     def predictors(
         self, images: Images, covariates: object, deviations: np.ndarray | None = None
     ) -> Iterator[np.ndarray]:
@@ -207,7 +214,11 @@ class Posterior:
             rows = slice(start, start := start + len(units))
             if self.unit_spreads is not None:
                 distances[rows] = np.linalg.norm(units / self.unit_spreads, axis=1)
-            yield baseline + effect @ units.T + self.pooled["covariates"] @ coded[rows].T
+            predictor = baseline + effect @ units.T + self.pooled["covariates"] @ coded[rows].T
+            if self.encoder.shrunken.any():
+                unseen = ~coded[rows, self.encoder.shrunken].any(axis=1)
+                predictor[:, unseen] += self._new_site[:, None]
+            yield predictor
         _point_out(images, distances, "The image", "Is it the same measure, in the same units?")
 
     def expected(self, images: Images, covariates: object) -> np.ndarray:

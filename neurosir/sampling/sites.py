@@ -7,7 +7,7 @@ them to wherever the sites' images happen to differ (Mundlak 1978).
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 from sklearn.utils import gen_batches
 
 from ..families import Family
@@ -18,61 +18,70 @@ from ..priors.design import Design
 SPREADS = np.geomspace(1e-3, 1e3, 120)
 """The standard deviations that the sites' effects can have, in units of σ."""
 LOG_PRIOR = np.log(SPREADS / (SITE_SCALE**2 + SPREADS**2))
-LATENT_STEPS = 3
-"""Gibbs steps for each draw where the family has latent variables. One is exact where it has none."""
+STEPS = 2
+"""Gibbs steps for each draw of the map."""
 
 
-def remove_site_shifts(units: np.ndarray, fixed: np.ndarray, shrunken: np.ndarray) -> np.ndarray:
-    """Take out of `units` (n, U) what the sites add to the other covariates, and return that (sites, U)."""
-    if not shrunken.any():
-        return np.zeros((0, units.shape[1]))
-    sites, others = fixed[:, shrunken], linalg.orth(fixed[:, ~shrunken])
-    shifts = linalg.pinv(sites - others @ (others.T @ sites), atol=1e-6) @ units
-    units -= sites @ shifts
-    return shifts
+def keep_within_sites(units: np.ndarray, fixed: np.ndarray) -> np.ndarray:
+    """Take out of `units` (n, U) their least-squares fit on `fixed` (n, q), and return its slopes (q, U)."""
+    slopes = linalg.pinv(fixed, atol=1e-6) @ units
+    units -= fixed @ slopes
+    return slopes
 
 
-def _shrink(gaps: np.ndarray, variances: np.ndarray, rng: np.random.Generator) -> tuple[float, np.ndarray]:
-    """Draw a common level and the sites' effects, given `gaps` ~ N(level + effects, variances)."""
-    weights = 1 / (SPREADS[:, None] ** 2 + variances)
-    totals, pulls = weights.sum(axis=1), weights @ gaps
-    scores = np.log(weights).sum(axis=1) - np.log(totals) + pulls**2 / totals - weights @ gaps**2
-    k = np.argmax(LOG_PRIOR + scores / 2 + rng.gumbel(size=len(SPREADS)))
-    level, shares = rng.normal(pulls[k] / totals[k], totals[k] ** -0.5), SPREADS[k] ** 2 * weights[k]
-    return level, rng.normal(shares * (gaps - level), np.sqrt(shares * variances))
+class _Mixed:
+    """A chain on the effects of the covariates, the intercept among them, and of the sites."""
+
+    def __init__(self, design: Design) -> None:
+        self.covariates = design.fixed[:, ~design.shrunken]
+        self.prior = np.diag(1 / design.fixed_variances[~design.shrunken])
+        self.sites = design.fixed[:, design.shrunken].argmax(axis=1)
+        self.members = sparse.csr_array((np.ones(len(self.sites)), (self.sites, range(len(self.sites)))))
+        self.sizes, self.spread = np.bincount(self.sites), SITE_SCALE
+
+    def step(self, y: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        """Draw the covariates' effects and the sites', for `y` ~ N(their sum, 1/weights).
+
+        The sites' effects are integrated out while the covariates' and then their own spread are drawn.
+        """
+        columns = np.column_stack([self.covariates, y])
+        weighted, totals = weights[:, None] * columns, np.bincount(self.sites, weights)
+        sums = self.members @ weighted
+        gram = columns.T @ weighted - sums.T / (totals + self.spread**-2) @ sums
+        root = np.linalg.inv(np.linalg.cholesky(gram[:-1, :-1] + self.prior))
+        slopes = root.T @ (root @ gram[-1, :-1] + rng.standard_normal(len(root)))
+        gaps, variances = (sums[:, -1] - sums[:, :-1] @ slopes) / totals, SPREADS[:, None] ** 2 + 1 / totals
+        scores = LOG_PRIOR - np.sum(np.log(variances) + gaps**2 / variances, axis=1) / 2
+        self.spread = SPREADS[np.argmax(scores + rng.gumbel(size=len(scores)))]
+        precisions = totals + self.spread**-2
+        return slopes, rng.normal(totals * gaps / precisions, precisions**-0.5)
 
 
-def _predictors(design: Design, draws: Arrays) -> Iterator[np.ndarray]:
+def _predictors(design: Design, slopes: np.ndarray, draws: Arrays) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each draw, the (n,) part of the predictor that the whole images give, and all of it."""
     for rows in gen_batches(len(draws["fixed"]), 64):
-        yield from draws["coef"][rows] @ design.images + draws["fixed"][rows] @ design.fixed.T
+        within = draws["coef"][rows] @ design.images
+        images = within + draws["coef"][rows] @ slopes.T @ design.fixed.T
+        yield from zip(images, within + draws["fixed"][rows] @ design.fixed.T, strict=True)
 
 
 def fixed_given_images(
-    design: Design, shifts: np.ndarray, family: Family, draws: Arrays, rng: np.random.Generator
+    design: Design, slopes: np.ndarray, family: Family, draws: Arrays, rng: np.random.Generator
 ) -> np.ndarray:
-    """The draws' `fixed` (T, q), with the intercept and the sites redrawn for images that keep their shifts.
-
-    The sampler shrinks each site's whole level, the part that its images explain included.
-    """
-    fixed, shrunken, names = draws["fixed"].copy(), design.shrunken, family.start(design.outcome)[1]
-    fixed[:, shrunken] -= draws["coef"] @ shifts.T
-    indicators = design.fixed[:, shrunken]  # centred
-    sites = indicators.argmax(axis=1)
-    sizes, averages = np.bincount(sites), None
-    for t, predictor in enumerate(_predictors(design, draws)):
+    """(T, q) new draws of `fixed`, given each draw's map and the images with their `slopes` put back."""
+    chain, fixed, names = _Mixed(design), np.empty_like(draws["fixed"]), family.start(design.outcome)[1]
+    averages, sites = None, chain.sites
+    for t, (images, predictor) in enumerate(_predictors(design, slopes, draws)):
         parameters = {name: np.array(draws[name][t]) for name in names}
         sigma = 1.0 if family.latent else draws["sigma"][t]
-        rest = predictor - fixed[t, 0] - indicators @ fixed[t, shrunken]
-        explained = np.bincount(sites, rest) / sizes
-        # The data fix each site's average predictor whatever the map, so the chain goes on from the last.
-        levels = (np.bincount(sites, predictor) / sizes if averages is None else averages) - explained
-        for _ in range(LATENT_STEPS if family.latent else 1):
-            working = family.update(design.outcome, rest + levels[sites], parameters, rng)
+        if averages is not None:  # the data fix these whatever the map, so the chain goes on from the last
+            predictor = predictor + (averages - chain.members @ predictor / chain.sizes)[sites]
+        for _ in range(STEPS):
+            working = family.update(design.outcome, predictor, parameters, rng)
             weights = np.ones(len(sites)) if working.weights is None else working.weights
-            totals = np.bincount(sites, weights)
-            gaps = np.bincount(sites, weights * (working.response - rest)) / totals
-            level, effects = _shrink(gaps / sigma, 1 / totals, rng)
-            levels = sigma * (level + effects)
-        averages = explained + levels
-        fixed[t, 0], fixed[t, shrunken] = np.average(levels, weights=sizes), sigma * effects
+            own, effects = (sigma * x for x in chain.step((working.response - images) / sigma, weights, rng))
+            predictor = images + chain.covariates @ own + effects[sites]
+        averages = chain.members @ predictor / chain.sizes
+        fixed[t, ~design.shrunken], fixed[t, design.shrunken] = own, effects
+        fixed[t, 0] += np.average(effects, weights=chain.sizes)  # the indicators are centred
     return fixed

@@ -4,15 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from ..cohort import Images
 from ..families import Family
 from ..priors.design import Design
 from ..spaces import Space, Superpixels, superpixels, survey
-from .sites import remove_site_shifts
+from .sites import keep_within_sites
 
 CANCELLED = 1e-5
 """A sum that varies less than this share of what its elements do, as in demeaned maps, is only rounding."""
+SPECK = 1 / 64
+"""Of the whole area."""
 
 
 @dataclass(frozen=True)
@@ -22,21 +25,30 @@ class Reduction:
     Attributes
     ----------
     means, scales : (U,)
-    site_shifts : (sites, U)
-        The design's units are (Σ area × x − means) / scales − the sites' indicators × site_shifts.
+    slopes : (q, U)
+        The design's units are (Σ area × x − means) / scales − fixed × slopes. Without sites these are 0.
     """
 
     superpixels: Superpixels
     means: np.ndarray
     scales: np.ndarray
-    site_shifts: np.ndarray
+    slopes: np.ndarray
     design: Design
 
     @property
     def deviations(self) -> np.ndarray:
         """(n, U) Σ area × x − means."""
-        design = self.design
-        return (design.units + design.fixed[:, design.shrunken] @ self.site_shifts) * self.scales
+        return (self.design.units + self.design.fixed @ self.slopes) * self.scales
+
+    def patch_sums(self) -> np.ndarray:
+        """(n, patches) Σ area × x over each of the design's patches. Specks count with the largest."""
+        design, areas = self.design, np.bincount(self.design.patch_labels, self.design.areas)
+        owners = np.where(areas < SPECK * areas.sum(), areas.argmax(), np.arange(len(areas)))
+        labels = np.unique(owners, return_inverse=True)[1][design.patch_labels]
+        members = sparse.csr_array((self.scales, (np.arange(len(labels)), labels)))
+        return (
+            np.bincount(labels, self.means) + design.units @ members + design.fixed @ (self.slopes @ members)
+        )
 
 
 @dataclass(frozen=True)
@@ -100,9 +112,9 @@ class Study:
         fixed = np.column_stack([np.ones(len(units)), self.covariates])
         variances = np.full(fixed.shape[1], self.family.covariate_variance)
         shrunken, outcome = np.append(False, self.shrunken), self.family.encode(self.y)
-        shifts = remove_site_shifts(units, fixed, shrunken)
+        slopes = keep_within_sites(units, fixed) if shrunken.any() else np.zeros((len(shrunken), layout.size))
         return Reduction(
-            layout, means, scales, shifts, Design(units, fixed, variances, shrunken, outcome, layout.graph)
+            layout, means, scales, slopes, Design(units, fixed, variances, shrunken, outcome, layout.graph)
         )
 
 

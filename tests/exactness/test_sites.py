@@ -64,6 +64,6 @@ def test_the_sampler_and_then_the_second_draw_match_their_posteriors(family):
     offsets = np.array([-0.8, -0.4, 0.2, 1.0])
     assert worst_error(family, draws["fixed"] - np.append(0, offsets), offsets) > Z_LIMIT
     draws["coef"] = np.ones_like(draws["coef"])
-    shifts = np.outer(offsets, np.ones(6)) / 6
-    fixed = sites.fixed_given_images(design, shifts, family, draws, np.random.default_rng(0))
+    slopes = np.outer(np.append(offsets.mean(), offsets), np.ones(6)) / 6
+    fixed = sites.fixed_given_images(design, slopes, family, draws, np.random.default_rng(0))
     assert worst_error(family, fixed, offsets) < Z_LIMIT
