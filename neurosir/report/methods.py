@@ -1,5 +1,6 @@
 """A methods paragraph with the settings that the fit really had."""
 
+import re
 from typing import Any
 
 from ..sampling.convergence import MAX_RHAT, MIN_ESS, UNIT_SHARE
@@ -8,6 +9,8 @@ from .references import Citations
 from .subject import FALSE_SIGN_RATE, Subject
 from .text import counted, joined
 
+WITHIN_SITES_SINCE = (0, 3, 2)
+"""Stored models of earlier versions learned the map across sites too."""
 _POTTS = (
     "a {} random partition prior{{}}, under which the units of a cluster share one coefficient with a "
     "t-shrinkage prior; partitions were updated by a generalised Swendsen-Wang sampler{{}}"
@@ -86,21 +89,24 @@ def _model(subject: Subject, cite: Citations) -> str:
     rows, people = posterior.n_people, subject.facts.n_people or posterior.n_people
     size = f"{rows:,} rows of " * (people < rows) + f"{people:,} {'simulated ' * subject.simulated}people"
     adjusted = f", adjusting for {joined(subject.covariates)}" if subject.covariates else ""
-    site = posterior.encoder.site
     unfolded = any("from HippUnfold" in note for note in subject.facts.notes)
     return (
         f"The hippocampal maps came from HippUnfold{cite('DeKraker et al., 2022')}. " if unfolded else ""
     ) + (
         f"We regressed {subject.outcome} on the image in {size} by Bayesian "
         f"scalar-on-image regression{adjusted}, "
-        f"with {likelihood}{cite(*papers)}."
-        + (
-            f" The map was learned from differences within each {site}{cite('Mundlak, 1978')}, and the "
-            f"effects of {site} were shrunken together."
-            if site
-            else ""
-        )
+        f"with {likelihood}{cite(*papers)}.{_sites(subject, cite)}"
     )
+
+
+def _sites(subject: Subject, cite: Citations) -> str:
+    if not (site := subject.model.posterior_.encoder.site):
+        return ""
+    text = f" The effects of {site} were shrunken together."
+    fitted_by = tuple(map(int, re.findall(r"\d+", subject.model.provenance_["versions"]["neurosir"])))
+    if fitted_by >= WITHIN_SITES_SINCE:
+        text += f" The map was learned from differences within each {site}{cite('Mundlak, 1978')}."
+    return text
 
 
 def _units(subject: Subject, cite: Citations) -> str:

@@ -177,3 +177,14 @@ def test_elements_that_were_left_out_have_a_reason():
     page = render(subject, draw_figures(subject))
     assert "2 lie outside the area to be modelled." in page
     assert "3 have missing values or are the same in everyone." in page
+
+
+def test_the_methods_say_how_the_fit_itself_treated_sites(study):
+    _, X, y = study
+    model = fitted(
+        ns.SIRRegressor(ns.Grid((6, 6))), X, y, pd.DataFrame({"clinic": np.arange(60) % 3}), "clinic"
+    )
+    assert "within each clinic (Mundlak, 1978)" in render(Subject(model, Facts()), {})
+    model.posterior_.record["provenance"] = model.provenance_ | {"versions": {"neurosir": "0.3.1"}}
+    page = render(Subject(model, Facts()), {})
+    assert "clinic were shrunken together" in page and "Mundlak" not in page
