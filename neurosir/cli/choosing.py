@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ..cohort import Cohort
+from ..cohort.columns import all_listed
 from ..errors import InputError
 from ..estimators import SIRClassifier, SIRRegressor, classifier, regressor
 from ..estimators.inputs import check_size
 from ..estimators.levels import rank_classes
 from ..formats.tables import cell_text
 from ..priors import as_prior
-from .options import Model, items
+from .options import Model
 
 FEW_VALUES = 7
 
@@ -33,7 +34,7 @@ def check_model(options: Model) -> None:
 
 def other_priors(options: Model) -> list[str]:
     """The priors of --sensitivity, without the one that is fitted anyway."""
-    names = dict.fromkeys(name.lower() for name in items(options.sensitivity))
+    names = dict.fromkeys(name.lower() for name in all_listed(options.sensitivity))
     return [name for name in names if name != options.prior.lower()]
 
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from .. import formats
 from ..cohort import fill_side, has_side
-from ..cohort.columns import matching_columns
+from ..cohort.columns import all_listed, matching_columns
 from ..cohort.hippunfold_files import find_root
 from ..errors import InputError
 from ..formats.base import side_in_name
 from ..spaces import Grid, Joined, Space, Surface, Volume
 from ..spaces.surface import checked_hemi
-from .options import Geometry, People, items
+from .options import Geometry, People
 
 NEEDS = {"wrap": ("grid",), "flat": ("mesh",), "cortex": ("mesh",), "atlas": ("mesh", "mask", "grid")}
 
@@ -33,7 +33,7 @@ def check_geometry(geometry: Geometry, people: People) -> None:
 
 def chosen_sides(geometry: Geometry) -> list[str]:
     """The sides that --hemis names, if any."""
-    return sorted({checked_hemi(side) for side in items(geometry.hemis)})
+    return sorted({checked_hemi(side) for side in all_listed(geometry.hemis)})
 
 
 def build_space(geometry: Geometry, patterns: list[str]) -> Space:

@@ -28,11 +28,6 @@ Seed = Annotated[int, model("N", "One seed gives one result, whatever --jobs is.
 Jobs = Annotated[int | None, run("N", "Cores to use. By default all that the process was given.", min=1)]
 
 
-def items(given: Texts) -> list[str]:
-    """The values of an option that takes several, whether it was repeated or has commas between them."""
-    return [item.strip() for text in given or [] for item in text.split(",") if item.strip()]
-
-
 @dataclass(frozen=True)
 class People:
     """Which rows to use, and where their images are."""

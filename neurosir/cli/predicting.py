@@ -9,13 +9,14 @@ import pandas as pd
 
 from .. import formats
 from ..cohort import Cohort
+from ..cohort.columns import all_listed
 from ..cohort.messages import people as counted
 from ..errors import InputError
 from ..formats.tables import cell_text
 from ..spaces import Space
 from .console import speaker, warn
 from .folder import MODEL, load_model
-from .options import People, Running, items
+from .options import People, Running
 from .reading import describe, read_people
 
 
@@ -49,9 +50,9 @@ def _new_people(model: Any, table: Path, people: People) -> Cohort:
     posterior, stored = model.posterior_, model.metadata_
     if people.hippunfold:
         people = replace(people, label=people.label or stored.get("label"))
-        if (measure := stored.get("measure")) and set(items(people.measures)) - {measure}:
-            given = ",".join(items(people.measures))
-            raise InputError(f"The model takes {measure}, not {given}. Leave out --measures.")
+        given = all_listed(people.measures)
+        if (measure := stored.get("measure")) and set(given) - {measure}:
+            raise InputError(f"The model takes {measure}, not {','.join(given)}. Leave out --measures.")
     else:
         people = replace(people, feature=people.feature or stored.get("feature"))
         _check_order(people.images or [], posterior.space)

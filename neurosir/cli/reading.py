@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from ..cohort import Cohort
+from ..cohort.columns import all_listed
 from ..cohort.messages import people as counted
 from ..errors import InputError
 from ..spaces import Space
 from .console import Say, warn
 from .geometry import build_space, check_geometry, check_lone_mesh, chosen_sides
-from .options import Job, People, items
+from .options import Job, People
 
 SHOWN_OUTLIERS = 5
 
@@ -23,9 +24,9 @@ def read_study(job: Job) -> Cohort:
         raise InputError(f"--site takes one column. Put {sites[1]} in --covariates and --categorical.")
     roles: dict[str, Any] = {
         "outcome": columns.outcome,
-        "levels": items(columns.levels) or None,
-        "covariates": items(columns.covariates),
-        "categorical": items(columns.categorical),
+        "levels": all_listed(columns.levels) or None,
+        "covariates": all_listed(columns.covariates),
+        "categorical": all_listed(columns.categorical),
         "site": sites[0] if sites else None,
     }
     if job.people.hippunfold:
@@ -42,7 +43,7 @@ def read_people(table: Path, people: People, space: Space | None, **options: Any
         "select": people.select,
         "drop_missing": people.drop_missing,
         "repeated": people.repeated,
-        "measures": items(people.measures),
+        "measures": all_listed(people.measures),
     }
     if people.hippunfold:
         _refuse(people, ["images", "stack_ids", "feature"], "does not go with --hippunfold")

@@ -80,5 +80,10 @@ def listed(names: Iterable | str | None) -> list:
     return [] if names is None else list(names)
 
 
+def all_listed(texts: Iterable[str] | None) -> list[str]:
+    """The names in several texts, such as those of an option that was repeated."""
+    return listed(",".join(texts or []))
+
+
 def _key(name: str) -> str:
     return re.sub(r"[\s_-]", "", str(name)).casefold()

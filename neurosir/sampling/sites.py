@@ -49,12 +49,12 @@ class _Mixed:
         sums = self.members @ weighted
         gram = columns.T @ weighted - sums.T / (totals + self.spread**-2) @ sums
         root = np.linalg.inv(np.linalg.cholesky(gram[:-1, :-1] + self.prior))
-        slopes = root.T @ (root @ gram[-1, :-1] + rng.standard_normal(len(root)))
-        gaps, variances = (sums[:, -1] - sums[:, :-1] @ slopes) / totals, SPREADS[:, None] ** 2 + 1 / totals
+        own = root.T @ (root @ gram[-1, :-1] + rng.standard_normal(len(root)))
+        gaps, variances = (sums[:, -1] - sums[:, :-1] @ own) / totals, SPREADS[:, None] ** 2 + 1 / totals
         scores = LOG_PRIOR - np.sum(np.log(variances) + gaps**2 / variances, axis=1) / 2
         self.spread = SPREADS[np.argmax(scores + rng.gumbel(size=len(scores)))]
         precisions = totals + self.spread**-2
-        return slopes, rng.normal(totals * gaps / precisions, precisions**-0.5)
+        return own, rng.normal(totals * gaps / precisions, precisions**-0.5)
 
 
 def _predictors(design: Design, slopes: np.ndarray, draws: Arrays) -> Iterator[tuple[np.ndarray, np.ndarray]]:

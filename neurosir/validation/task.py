@@ -71,7 +71,7 @@ class Task:
         who = np.unique(images.ids or np.arange(len(images)), return_inverse=True)[1]
         table = X.table if isinstance(X, Cohort) else cohort.table
         codes, name = _groups(groups, cohort, table, who)
-        _check_people(coded, levels, who, n_folds)
+        _check_people(coded, levels, who, n_folds)  # before the images, which may then show copies
         features = Features.of(images)
         if (joined := join_copies(who, features.values)).max() < who.max():
             who, (codes, name) = joined, _groups(groups, cohort, table, joined)
