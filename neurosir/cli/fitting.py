@@ -25,6 +25,7 @@ from ..report.facts import Facts
 from ..report.findings import finding
 from ..report.findings import warnings as doubts
 from ..report.subject import Style, Subject
+from ..report.training import Training
 from ..validation.run import MODEL, REPEATS, Plan
 from . import folder as files
 from . import report_files
@@ -72,10 +73,11 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         finishing(status == INTERRUPTED) as pressed,
         formats.atomic_directory(running.out, overwrite=running.overwrite) as folder,
     ):
-        facts = Facts.gather(model, cohort, y, association=association.statistics(), deviations=deviations)
-        named = people.named(people.left_out(cohort), cohort.outliers) if job.look.list_ids else None
-        subject = Subject(model, replace(facts, truth=truth), style, validation, named, others)
-        _write_results(folder, subject, cohort, job)
+        study = Training.read(model, cohort, y, seen=(deviations, association))
+        facts, outliers = replace(Facts.gather(study), truth=truth), study.outliers
+        named = people.named(people.left_out(cohort), outliers) if job.look.list_ids else None
+        subject = Subject(model, facts, style, validation, named, others)
+        _write_results(folder, subject, cohort, outliers, job)
     if model.checkpoint and not model.interrupted_:
         model.checkpoint.unlink(missing_ok=True)
     _conclude(subject, running.out, say)
@@ -119,7 +121,7 @@ def _further(steps: dict[str, Callable[[], Any]]) -> tuple[dict[str, Any], int]:
     return done, BAD_INPUT if len(done) < len(steps) else 0
 
 
-def _write_results(folder: Path, subject: Subject, cohort: Cohort, job: Job) -> None:
+def _write_results(folder: Path, subject: Subject, cohort: Cohort, outliers: pd.DataFrame, job: Job) -> None:
     model, facts = subject.model, subject.facts
     metadata = {"outcome": facts.outcome, "units": subject.style.units}
     metadata |= {"feature": job.people.feature, "label": job.people.label}
@@ -135,7 +137,7 @@ def _write_results(folder: Path, subject: Subject, cohort: Cohort, job: Job) -> 
         "regions.tsv": subject.regions,
         "effects.tsv": effects,
         files.EXCLUDED: people.left_out(cohort),
-        files.OUTLIERS: cohort.outliers if len(cohort.outliers) else None,
+        files.OUTLIERS: outliers if len(outliers) else None,
         "search.tsv": model.search_,
     }
     for name, table in tables.items():

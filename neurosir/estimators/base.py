@@ -23,7 +23,7 @@ from ..sampling.criteria import CRITERIA
 from ..sampling.fit import Options, sample
 from ..sampling.search import Choice, ChoosesSuperpixels, search
 from ..sampling.study import Reduction, Study
-from .influence import check_influence
+from .influence import Influence, patch_sums
 from .inputs import as_outcome, as_seed, check_size, outcome_of, training_inputs
 from .results import SIRResults
 
@@ -137,7 +137,8 @@ class SIREstimator(SIRResults, ABC):
         check_size(prior, len(study.y), self._most_units(prior, study))
         with parallel_config("threading", n_jobs=options.n_jobs):  # for reading the images
             reductions = study.reductions(self._superpixel_counts(prior, study))
-        check_influence(reductions[0], None if study.family.latent else study.y, study.images.names)
-        designs = [reduction.design for reduction in reductions]
+        designs, first = [reduction.design for reduction in reductions], reductions[0]
+        sums = patch_sums(first.deviations + first.means, first.design.patch_labels, first.design.areas)
+        Influence(sums, None if study.family.latent else study.y, study.images.names).check()
         choice = search(prior, study.family, designs, self.criterion, options)
         return reductions[choice.layout], choice

@@ -15,6 +15,11 @@ N_PATCHES = 16
 """Priors take their scales from patches of about this share of the space, whatever its resolution."""
 
 
+def coarse_patches(graph: Graph) -> np.ndarray:
+    """(U,) a division of a graph into compact patches, of which each piece has at least one."""
+    return patches(graph, min(graph.size, N_PATCHES + int(graph.pieces.max())))
+
+
 @dataclass(frozen=True)
 class Design:
     """Standardised predictors for n people, U units and q covariates, the intercept being the first.
@@ -65,8 +70,8 @@ class Design:
 
     @cached_property
     def patch_labels(self) -> np.ndarray:
-        """(U,) a division of the graph into compact patches."""
-        return patches(self.graph, min(self.graph.size, N_PATCHES + int(self.graph.pieces.max())))
+        """(U,) each unit's patch."""
+        return coarse_patches(self.graph)
 
     @cached_property
     def patch_spacing(self) -> float:

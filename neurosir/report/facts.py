@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..cohort import Cohort
 from ..cohort.cells import typed
 from ..cohort.encoder import covariate_frame
 from ..errors import InputError
-from ..estimators.inputs import outcome_of
 from ..formats.tables import cell_text
 from . import people
+from .training import Training
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,8 @@ class Facts:
         How many people were left out for each reason; None if that is not known.
     n_people : int or None
         Fewer than the model's rows if some people have several.
+    far_out : dict
+        How many people's "image" or "outcome" is far from the rest.
     check : dict of lists
         The columns of ``model.predictive_check``.
     association, truth : (p,) or None
@@ -43,6 +44,7 @@ class Facts:
     left_out: dict[str, int] | None = None
     notes: list[str] = field(default_factory=list)
     n_people: int | None = None
+    far_out: dict[str, int] = field(default_factory=dict)
     check: dict[str, list[Any]] = field(default_factory=dict)
     association: np.ndarray | None = None
     truth: np.ndarray | None = None
@@ -50,41 +52,22 @@ class Facts:
     replicates: np.ndarray | None = None
 
     @classmethod
-    def gather(
-        cls,
-        model: Any,
-        X: Any,
-        y: Any = None,
-        covariates: Any = None,
-        association: np.ndarray | None = None,
-        deviations: np.ndarray | None = None,
-    ) -> Facts:
-        """The facts of the study that `model` was fitted to.
-
-        A known `association` map spares a pass over the images, and so do the fit's `deviations`.
-        """
-        cohort = X if isinstance(X, Cohort) else None
-        y = outcome_of(X, y)
-        images, own, observed = model._known_people(X, y, covariates)
-        if len(images) != model.posterior_.n_people:
-            raise InputError(
-                f"The model was fitted to {model.posterior_.n_people} people, but the study has "
-                f"{len(images)}. A report describes the people that the model was fitted to."
-            )
-        name = getattr(y, "name", None)
-        levels = [cell_text(level) for level in getattr(model, "levels_", [])]
+    def gather(cls, study: Training) -> Facts:
+        """The facts of the study that a model was fitted to."""
+        model, cohort, images, observed = study.model, study.cohort, study.images, study.observed
+        levels, name = [cell_text(level) for level in getattr(model, "levels_", [])], study.outcome_name
         outcome = pd.Series(np.array(levels)[observed] if levels else observed, name=name or "outcome")
-        check, replicates = model._replicate(images, own, observed, deviations=deviations)
-        if association is None:
-            association = model.association_map(X, y, covariates)
+        check, replicates = model._replicate(images, study.covariates, observed, deviations=study.deviations)
+        covariates = _typed(study.covariates, len(images), model)
         return cls(
             outcome=None if name is None else str(name),
-            characteristics=people.characteristics(outcome, _typed(own, len(images), model), levels),
+            characteristics=people.characteristics(outcome, covariates, levels),
             left_out=None if cohort is None or not cohort.id_column else people.reasons(cohort),
             notes=[] if cohort is None else people.notes(cohort),
             n_people=len(set(images.ids)) if images.ids else None,
+            far_out=study.far_out["what"].value_counts().to_dict(),
             check=check.to_dict("list"),
-            association=association.astype(np.float32),
+            association=study.association.statistics().astype(np.float32),
             observed=np.sort(observed),
             replicates=np.sort(replicates.astype(np.int8) if levels else replicates),
         )

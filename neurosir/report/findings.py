@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..comparison import map_agreement
+from ..estimators.influence import RISK
 from ..plotting.wording import Wording
 from .subject import THRESHOLD, Subject
 from .text import counted, joined, number, percent, probability, span, where
@@ -168,4 +169,7 @@ def warnings(subject: Subject) -> list[tuple[str, str]]:
             f"The fit treats the {rows:,} rows of {people:,} people as independent, so PIPs are overstated."
         )
         found.append(("Some people have several rows.", text))
+    if far_out := subject.facts.far_out:
+        counts = joined([counted(count, what) for what, count in far_out.items()])
+        found.append(("Some people are far from the rest.", f"This concerns {counts}. {RISK}"))
     return found

@@ -26,6 +26,7 @@ from .figures import Picture, draw_figures
 from .methods import methods
 from .references import Citations
 from .subject import THRESHOLD, Style, Subject
+from .training import Training
 from .viewer import viewer_data
 
 
@@ -79,9 +80,10 @@ def write_report(
             "validation must be of one model, as neurosir.validate gives it, not of a comparison."
         )
     with atomic_file(path := Path(path).expanduser(), overwrite=overwrite) as file:
-        facts = Facts() if X is None else Facts.gather(model, X, y, covariates)
+        study = None if X is None else Training.read(model, X, y, covariates)
+        facts = Facts.gather(study) if study else Facts()
         facts = replace(facts, truth=None if truth is None else np.asarray(truth))
-        named = people.named(people.left_out(X), X.outliers) if list_ids else None
+        named = people.named(people.left_out(X), study.outliers) if study and list_ids else None
         others = {} if comparison is None else _others(model, comparison.models)
         subject = Subject(model, facts, Style(title, units, axes, background), validation, named, others)
         file.write_text(render(subject, draw_figures(subject)), "utf-8")

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from ..cohort import Images
 from ..families import Family
@@ -14,8 +13,6 @@ from .sites import keep_within_sites
 
 CANCELLED = 1e-5
 """A sum that varies less than this share of what its elements do, as in demeaned maps, is only rounding."""
-SPECK = 1 / 64
-"""Of the whole area."""
 
 
 @dataclass(frozen=True)
@@ -39,16 +36,6 @@ class Reduction:
     def deviations(self) -> np.ndarray:
         """(n, U) Σ area × x − means."""
         return (self.design.units + self.design.fixed @ self.slopes) * self.scales
-
-    def patch_sums(self) -> np.ndarray:
-        """(n, patches) Σ area × x over each of the design's patches. Specks count with the largest."""
-        design, areas = self.design, np.bincount(self.design.patch_labels, self.design.areas)
-        owners = np.where(areas < SPECK * areas.sum(), areas.argmax(), np.arange(len(areas)))
-        labels = np.unique(owners, return_inverse=True)[1][design.patch_labels]
-        members = sparse.csr_array((self.scales, (np.arange(len(labels)), labels)))
-        return (
-            np.bincount(labels, self.means) + design.units @ members + design.fixed @ (self.slopes @ members)
-        )
 
 
 @dataclass(frozen=True)

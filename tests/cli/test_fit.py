@@ -13,6 +13,7 @@ from neurosir.cli.folder import FACTS
 from neurosir.cohort import images
 from neurosir.estimators.base import SIREstimator
 from neurosir.report.facts import Facts
+from neurosir.report.training import Training
 from neurosir.sampling import run as sampling
 from tests.cli.conftest import QUICK, run
 from tests.cohort.files import PATTERN
@@ -50,7 +51,7 @@ def test_maps_are_the_models_effects_side_by_side(study):
 
 
 @pytest.mark.parametrize("settings", [["--superpixels", "12"], ["--prior", "potts-dp"]])
-def test_three_readings_give_the_facts_that_python_finds_in_five(study, monkeypatch, settings):
+def test_three_readings_give_the_facts_that_python_finds_in_four(study, monkeypatch, settings):
     read, counts = images.FileMaps._read, []
     monkeypatch.setattr(images, "CACHE_BYTES", 0)
     monkeypatch.setattr(images, "BATCH_BYTES", 7 * 60 * 4)
@@ -61,7 +62,7 @@ def test_three_readings_give_the_facts_that_python_finds_in_five(study, monkeypa
     assert sum(counts) == 3 * 40
     model = ns.load("out/model.nc")
     cohort = ns.Cohort.from_table("people.csv", PATTERN, model.space, outcome="score", covariates=["age"])
-    stored, found = Facts.read(Path("out") / FACTS), Facts.gather(model, cohort)
+    stored, found = Facts.read(Path("out") / FACTS), Facts.gather(Training.read(model, cohort))
     np.testing.assert_allclose(stored.association, found.association, rtol=1e-6)
     np.testing.assert_allclose(stored.replicates, found.replicates, rtol=1e-6)
 

@@ -13,6 +13,7 @@ from neurosir.report.findings import finding, warnings
 from neurosir.report.page import render
 from neurosir.report.references import REFERENCES
 from neurosir.report.subject import Subject
+from neurosir.report.training import Training
 from tests.report.conftest import fitted
 
 
@@ -40,7 +41,7 @@ def fitted_copy(model):
 
 def test_a_finding_names_its_direction_and_its_limits(study):
     model, X, y = study
-    subject = Subject(model, Facts.gather(model, X, y))
+    subject = Subject(model, Facts.gather(Training.read(model, X, y)))
     assert "higher values point to higher memory" in finding(subject).regions[0]
     page = render(subject, {})
     assert "not a map of atrophy" in page
@@ -142,8 +143,20 @@ def test_numbers():
     assert [text.number(x) for x in (0, 1159.2, 96.14, 2e-7)] == ["0", "1,159", "96.1", "2.00e−07"]
 
 
+@pytest.mark.filterwarnings("ignore:The image is far outside")
+def test_a_far_out_person_is_counted_and_named_only_on_request(study):
+    model, X, y = study[0], study[1].copy(), study[2].copy()
+    X[7, :6], y[9] = 30, y.mean() + 8 * y.std()
+    training = Training.read(model, ns.Cohort(X, ids=[f"s{k}x" for k in range(60)], outcome=y))
+    assert training.outliers["who"].tolist() == ["s7x", "s9x"]
+    page = render(Subject(model, Facts.gather(training)), {})
+    assert page.index("This concerns 1 image and 1 outcome") < page.index('id="finding"')
+    assert "s7x" not in page
+    assert not Facts.gather(Training.read(*study)).far_out
+
+
 def test_facts_survive_a_file_and_damage_is_named(study, tmp_path):
-    facts, path = Facts.gather(*study), tmp_path / "facts.npz"
+    facts, path = Facts.gather(Training.read(*study)), tmp_path / "facts.npz"
     facts.write(path)
     back = Facts.read(path)
     np.testing.assert_array_equal(back.association, facts.association)
