@@ -15,11 +15,14 @@ from ..spaces import Grid, Joined, Space, Surface, Volume
 from ..spaces.surface import checked_hemi
 from .options import Geometry, People
 
+FILES = ("mesh", "mask", "flat", "atlas", "cortex")
 NEEDS = {"wrap": ("grid",), "flat": ("mesh",), "cortex": ("mesh",), "atlas": ("mesh", "mask", "grid")}
 
 
 def check_geometry(geometry: Geometry, people: People) -> None:
     """Refuse options that describe no space, two spaces, or something that the space cannot have."""
+    if empty := [name for name in FILES if getattr(geometry, name) == ""]:
+        raise InputError(f"--{empty[0]} needs a file's name, but is empty.")
     given = [name for name in ("mesh", "mask", "grid") if getattr(geometry, name) is not None]
     given += ["hippunfold"] if people.hippunfold else []
     if len(given) != 1:

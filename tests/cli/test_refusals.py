@@ -30,6 +30,7 @@ CASES = [
     (["--family", "gaussian"], "dx has levels"),
     (["--superpixels", "many"], "auto, none or a count"),
     (["--mesh", "hemi-L.surf.gii"], "add --hemis L"),
+    (["--mesh", ""], "--mesh needs a file's name"),
     (["--grid", "5x6"], "not --mesh and --grid"),
     (["--wrap", "0"], "--wrap goes with --grid"),
     (["--density", "1mm"], "only with --hippunfold"),
