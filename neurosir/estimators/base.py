@@ -23,7 +23,7 @@ from ..sampling.criteria import CRITERIA
 from ..sampling.fit import Options, sample
 from ..sampling.search import Choice, ChoosesSuperpixels, search
 from ..sampling.study import Reduction, Study
-from .influence import Influence, patch_sums
+from .influence import Influence
 from .inputs import as_outcome, as_seed, check_size, outcome_of, training_inputs
 from .results import SIRResults
 
@@ -33,6 +33,12 @@ def check_count(name: str, value: Any, least: int, *words: str | None) -> None:
     if value not in words and (isinstance(value, bool) or not isinstance(value, Integral) or value < least):
         allowed = " or ".join([f"a whole number from {least} up", *map(repr, words)])
         raise InputError(f"{name} must be {allowed}, but got {value!r}.")
+
+
+def _influence(study: Study, reduction: Reduction) -> Influence:
+    sums, scores = reduction.deviations + reduction.means, None if study.family.latent else study.y
+    layout, patches = reduction.superpixels, reduction.design.patch_labels
+    return Influence.of(sums, study.space, layout, patches, scores, study.images.names)
 
 
 class SIREstimator(SIRResults, ABC):
@@ -137,8 +143,7 @@ class SIREstimator(SIRResults, ABC):
         check_size(prior, len(study.y), self._most_units(prior, study))
         with parallel_config("threading", n_jobs=options.n_jobs):  # for reading the images
             reductions = study.reductions(self._superpixel_counts(prior, study))
-        designs, first = [reduction.design for reduction in reductions], reductions[0]
-        sums = patch_sums(first.deviations + first.means, first.design.patch_labels, first.design.areas)
-        Influence(sums, None if study.family.latent else study.y, study.images.names).check()
+        _influence(study, reductions[0]).check()
+        designs = [reduction.design for reduction in reductions]
         choice = search(prior, study.family, designs, self.criterion, options)
         return reductions[choice.layout], choice

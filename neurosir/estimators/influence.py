@@ -3,81 +3,130 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.stats import median_abs_deviation
+from scipy import stats
 
 from ..cohort.messages import some
 from ..errors import InputError
+from ..spaces import Space, Superpixels
 from ..spaces.graph import group_sums
 
 FEWEST_PEOPLE = 20
-UNUSUAL, ABSURD = 5, 100
-FAR = {"image": 10, "outcome": 6}
+CLEAR_OF_ZERO, FAR_OUTCOME, FAR_IMAGE, ABSURD = 3, 6, 10, 100
 """In robust standard deviations. An image has many patches, and so more chances to be far out."""
 LEAST_SHARE = 0.1
 """Of the cohort's sum of squares."""
+SKEWED = 1.5
+"""Where a quantile of the gaps is this many times a normal's, as in lesion maps, large values are usual."""
+PINHOLE, HOLE, VOID, BLANK = 0.005, 0.02, 0.5, 0.95
+"""Shares of a part's area that are 0."""
+COMMON = 0.25
+"""What more than this share of the people have is the nature of the maps, and no fault."""
 SPECK = 1 / 64
 """Of the whole area."""
 RISK = "One such person can create or erase a region: check them, and compare a fit without them."
 
 
 def _distances(values: np.ndarray) -> np.ndarray:
-    """(n, k) robust standard scores, in size; 0 for whoever holds little of a column's variance."""
-    if len(values) < FEWEST_PEOPLE:
-        return np.zeros(values.shape)
-    gaps, spread = np.abs(values - np.median(values, axis=0)), median_abs_deviation(values, scale="normal")
-    weighty = (gaps**2 > LEAST_SHARE * np.sum(gaps**2, axis=0)) & (spread > 1e-9 * gaps.max(axis=0))
-    return np.divide(gaps, spread, out=np.zeros(gaps.shape), where=weighty)
+    """(n, k) robust standard scores, in size; 0 in a column where most people are alike."""
+    gaps = np.abs(values - np.median(values, axis=0))
+    spread = np.median(gaps, axis=0) / stats.halfnorm.median()
+    return np.divide(gaps, spread, out=np.zeros(gaps.shape), where=spread > 1e-9 * gaps.max(axis=0))
 
 
-def patch_sums(sums: np.ndarray, patches: np.ndarray, areas: np.ndarray) -> np.ndarray:
-    """Add up (n, U) sums by the units' (U,) patches. A speck of a patch counts with the largest."""
+def _if_weighty(distances: np.ndarray) -> np.ndarray:
+    return distances * (distances**2 > LEAST_SHARE * np.sum(distances**2, axis=0))
+
+
+def _if_normal(distances: np.ndarray, bulk: float) -> np.ndarray:
+    return distances * (np.quantile(distances, bulk, axis=0) < SKEWED * stats.halfnorm.ppf(bulk))
+
+
+def _patch_sums(sums: np.ndarray, patches: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """A speck of a patch counts with the largest."""
     sizes = np.bincount(patches, areas)
     owners = np.where(sizes < SPECK * sizes.sum(), sizes.argmax(), np.arange(len(sizes)))
     labels = np.unique(owners, return_inverse=True)[1][patches]
     return sums @ group_sums(labels, np.ones(len(labels)), labels.max() + 1).T
 
 
+def _holes(sums: np.ndarray, space: Space, layout: Superpixels) -> np.ndarray:
+    """(n,) the largest share of a part in which someone is 0 where the others are far from it.
+
+    Where holes are common, as in maps with the lesions masked, only a blank part counts.
+    """
+    zeros, areas = np.abs(sums) < 1e-6 * np.abs(sums.mean(axis=0)), layout.graph.areas
+    some_zeros = zeros.any(axis=0)
+    zeros[:, some_zeros] &= _distances(sums[:, some_zeros]) > CLEAR_OF_ZERO
+    owns = (np.setdiff1d(layout.labels[part.slice], -1) for part in space.parts)
+    shares = np.max([zeros[:, own] @ areas[own] / areas[own].sum() for own in owns], axis=0)
+    return shares * (shares > BLANK) if np.mean(shares > PINHOLE) > COMMON else shares
+
+
 @dataclass(frozen=True)
 class Influence:
-    """The `patch_sums` (n, k) of the named people, and their outcomes (n,) if those are continuous."""
+    """How far each of n people is from the rest.
 
-    sums: np.ndarray
-    scores: np.ndarray | None
-    names: Sequence[str]
+    Attributes
+    ----------
+    holes : (n,)
+        The share of a part in which only they are 0.
+    patches, outcomes : (n, k) and (n, 1)
+        Robust standard scores of their sums over k patches, and of a continuous outcome.
+    """
 
-    @cached_property
+    names: np.ndarray
+    holes: np.ndarray
+    patches: np.ndarray
+    outcomes: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        sums: np.ndarray,
+        space: Space,
+        layout: Superpixels,
+        patches: np.ndarray,
+        scores: np.ndarray | None,
+        names: Sequence[str],
+    ) -> Influence:
+        """From Σ area × x (n, U), the units' `patches` (U,), and the outcome if it is continuous."""
+        blank = np.zeros((len(names), 1))
+        if len(names) < FEWEST_PEOPLE:
+            return cls(np.array(names), blank[:, 0], blank, blank)
+        images = _distances(_patch_sums(sums, patches, layout.graph.areas))
+        outcomes = blank if scores is None else _distances(scores[:, None])
+        return cls(np.array(names), _holes(sums, space, layout), images, outcomes)
+
     def far_out(self) -> pd.DataFrame:
-        """`who` is far out in `what`, "image" or "outcome", and the `distance`."""
-        values = {"image": self.sums} | ({} if self.scores is None else {"outcome": self.scores[:, None]})
-        rows = [
-            (who, what, distance)
-            for what, own in values.items()
-            for who, distance in zip(self.names, _distances(own).max(axis=1), strict=True)
-            if distance > FAR[what]
+        """`who` is far out, in `what` ("image" or "outcome"), and `why` that is said."""
+        images = _if_weighty(_if_normal(self.patches, 0.9)).max(axis=1) * (self.holes <= HOLE)
+        away = "lies {:,.0f} robust standard deviations from the median"
+        checks = [
+            ("image", self.holes, HOLE, "{:.0%} of the map is 0, where the others are far from 0"),
+            ("image", images, FAR_IMAGE, f"part of the map {away}"),
+            ("outcome", _if_weighty(self.outcomes)[:, 0], FAR_OUTCOME, f"the outcome {away}"),
         ]
-        return pd.DataFrame(rows, columns=["who", "what", "distance"])
+        rows = [
+            (str(self.names[row]), what, why.format(values[row]))
+            for what, values, limit, why in checks
+            for row in np.flatnonzero(values > limit)
+        ]
+        return pd.DataFrame(rows, columns=["who", "what", "why"])
 
     def check(self) -> None:
         """Refuse images that are plainly faulty, and warn of the other people who are far out."""
-        distances = _distances(self.sums)
-        empty = (distances > UNUSUAL) & (np.abs(self.sums) < 1e-6 * np.abs(np.median(self.sums, axis=0)))
-        absurd = np.median(distances, axis=1) > ABSURD
+        absurd = np.median(_if_normal(self.patches, 1 - COMMON), axis=1) > ABSURD
         for faulty, cause in [
-            (
-                empty.any(axis=1),
-                "is 0 over a wide area where the others are far from 0. Did its processing fail?",
-            ),
+            (self.holes > VOID, "is mostly 0 where the others are far from 0. Did its processing fail?"),
             (absurd, "is far outside the others' range. Is it in the same units?"),
         ]:
             if faulty.any():
                 raise InputError(
-                    f"The image of {some(np.array(self.names)[faulty])} {cause} One such image can create "
-                    "or erase a region, so mend it or leave that person out."
+                    f"The image of {some(self.names[faulty])} {cause} One such image can create or erase "
+                    "a region, so mend it or leave that person out."
                 )
-        for what, who in self.far_out.groupby("what")["who"]:
-            distance = f"over {FAR[str(what)]} standard deviations"
-            warnings.warn(f"The {what} of {some(who)} lies {distance} from the others'. {RISK}", stacklevel=5)
+        for what, who in self.far_out().groupby("what")["who"]:
+            warnings.warn(f"The {what} of {some(who)} lies far from the others'. {RISK}", stacklevel=5)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..cohort import Cohort, Images
 from ..errors import InputError
-from ..estimators.influence import Influence, patch_sums
+from ..estimators.influence import Influence
 from ..estimators.inputs import outcome_of
 from ..posterior.association import Association
 from ..priors.design import coarse_patches
@@ -56,16 +56,13 @@ class Training:
     @cached_property
     def far_out(self) -> pd.DataFrame:
         """As the fit found them; see `Influence.far_out`."""
-        posterior = self.model.posterior_
-        graph, scores = posterior.superpixels.graph, None if posterior.family.latent else self.observed
-        sums = patch_sums(self.deviations, coarse_patches(graph), graph.areas)
-        return Influence(sums, scores, self.images.names).far_out
+        posterior, layout = self.model.posterior_, self.model.posterior_.superpixels
+        sums, patches = self.deviations + posterior.unit_means, coarse_patches(layout.graph)
+        scores = None if posterior.family.latent else self.observed
+        return Influence.of(sums, posterior.space, layout, patches, scores, self.images.names).far_out()
 
     @property
     def outliers(self) -> pd.DataFrame:
         """`who` and `why` of those whom the cohort's screen found unusual, and then of the far-out."""
-        rows = [] if self.cohort is None else self.cohort.outliers.to_numpy().tolist()
-        for who, what, distance in self.far_out.itertuples(index=False):
-            subject = "part of the map" if what == "image" else "the outcome"
-            rows.append([who, f"{subject} lies {distance:,.0f} robust standard deviations from the median"])
-        return pd.DataFrame(rows, columns=["who", "why"])
+        screened = None if self.cohort is None else self.cohort.outliers
+        return pd.concat([screened, self.far_out[["who", "why"]]], ignore_index=True)

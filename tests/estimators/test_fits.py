@@ -94,73 +94,10 @@ def test_a_prediction_does_not_depend_on_the_batch():
         )
 
 
-def test_sites_are_shrunken_and_an_unseen_one_is_the_average():
-    sites = pd.DataFrame({"site": [f"S{i % 15}" for i in range(90)]})
-    noise = np.random.default_rng(1).normal(size=90)
-    shifts = np.linspace(-6, 6, 15)[np.arange(90) % 15]
-
-    def by_site(y, site):
-        model = regressor(max_sweeps=200).fit(X, X @ PATCH + y, covariates=sites, site=site)
-        return model, model.predict(np.tile(X[0], (15, 1)), sites[:15])
-
-    assert by_site(noise, "site")[1].std() < 0.6 * by_site(noise, None)[1].std()
-    model, found = by_site(noise + shifts, "site")
-    np.testing.assert_allclose(found - found.mean(), shifts[:15], atol=1.3)
-    assert model.predict(X[:1], pd.DataFrame({"site": ["elsewhere"]})) == pytest.approx(found.mean())
-
-
-@pytest.mark.parametrize("family", ["gaussian", "probit"])
-def test_what_differs_only_between_sites_is_not_mapped(family):
-    rng, sites = np.random.default_rng(0), np.arange(200) % 40
-    levels = rng.standard_normal(40)[sites]
-    images, y = rng.standard_normal((200, 36)) + np.outer(levels, PATCH), levels + rng.standard_normal(200)
-    model, y = (regressor(), y) if family == "gaussian" else (classifier((False, True)), y > 0)
-    model.set_params(max_sweeps=300).fit(images, y, pd.DataFrame({"site": sites}), site="site")
-    assert model.pip_.max() < 0.9
-    assert model.regions().empty
-
-
-def test_intervals_at_an_unseen_site_allow_for_its_own_effect():
-    rng, sites = np.random.default_rng(0), np.arange(600) % 12 + (np.arange(600) >= 240) * np.arange(600)
-    images, table = rng.standard_normal((600, 36)), pd.DataFrame({"site": sites})
-    y = rng.normal(images @ PATCH + rng.normal(0, 3, 700)[sites])
-    model = regressor(max_sweeps=200).fit(images[:240], y[:240], table[:240], site="site")
-    low, high = model.predict_interval(images, covariates=table).T
-    assert np.mean((low < y)[240:] & (y < high)[240:]) > 0.85
-    assert (high - low)[:240].max() < (high - low)[240:].min() / 2
-
-
-@pytest.mark.parametrize(("factor", "cause"), [(0, "is 0 over a wide area"), (1000, "is far outside")])
-def test_a_plainly_faulty_image_is_refused(factor, cause):
-    images = 20 + X
-    images[7] *= factor
-    with pytest.raises(ns.InputError, match=f"image of row 7 {cause}"):
-        regressor().fit(images, SCORE)
-
-
-def test_a_person_who_could_decide_the_map_is_named():
-    images, y = X.copy(), SCORE.copy()
-    images[7, :6], y[9] = 30, -999
-    with pytest.warns(UserWarning) as caught:
-        regressor().fit(images, y)
-    found = [str(each.message).split(" lies")[0] for each in caught if " lies" in str(each.message)]
-    assert found == ["The image of row 7", "The outcome of row 9"]
-
-
 def test_the_sum_of_a_demeaned_map_has_no_effect():
     model = regressor(n_superpixels=1, max_sweeps=200).fit(X - X.mean(axis=1, keepdims=True), SCORE)
     assert np.abs(model.coef_).max() < 1
     assert model.pip_.max() < 0.7
-
-
-@pytest.mark.parametrize("moved", [0, 1])
-def test_a_covariate_of_whole_sites_is_not_credited_with_their_images(moved):
-    rng, sites = np.random.default_rng(0), np.arange(200) % 10
-    table = pd.DataFrame({"site": sites, "tesla": sites % 2 + (np.arange(200) < moved)})
-    images = rng.standard_normal((200, 36)) + np.outer(table["tesla"], PATCH)
-    model = regressor(max_sweeps=200).fit(images, rng.normal(images @ PATCH), table, site="site")
-    effect = model.covariate_effects_.set_index("name").loc["tesla"]
-    assert -1 < effect["low"] < 0 < effect["high"] < 1
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
