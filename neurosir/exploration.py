@@ -95,11 +95,17 @@ class PriorDraws:
         return pd.DataFrame({"mean": table.mean(), "sd": table.std()} | limits)
 
 
-def _empty_design(graph: Graph) -> Design:
+def _empty_design(graph: Graph, parcels: np.ndarray | None) -> Design:
     """Images that are zero for everyone, so that the likelihood is the same for every partition."""
     outcome = np.resize([-1.0, 1.0], ROWS)
     return Design(
-        np.zeros((ROWS, graph.size)), np.ones((ROWS, 1)), np.ones(1), np.zeros(1, bool), outcome, graph
+        np.zeros((ROWS, graph.size)),
+        np.ones((ROWS, 1)),
+        np.ones(1),
+        np.zeros(1, bool),
+        outcome,
+        graph,
+        parcels,
     )
 
 
@@ -138,7 +144,7 @@ def explore_prior(
         raise InputError(f"{size:,} superpixels allow at most {MAX_LABELS // size:,} draws, not {n_draws:,}.")
     blank = np.zeros(space.size)
     layout = superpixels(space, Survey(ROWS, blank, blank, space.included, None), n_superpixels)
-    design = _empty_design(layout.graph)
+    design = _empty_design(layout.graph, layout.parcels(space))
     prior = prior.candidates(design)[0]
     # The coefficients' scale has no bearing on the partition, and its default prior would let it overflow.
     tame = replace(prior, shrinkage_prior=(10.0, 10.0)) if isinstance(prior, PartitionPrior) else prior

@@ -11,6 +11,7 @@ from .. import formats
 from ..cohort import Cohort
 from ..cohort.columns import all_listed
 from ..cohort.messages import people as counted
+from ..cohort.messages import some
 from ..errors import InputError
 from ..formats.tables import cell_text
 from ..spaces import Space
@@ -37,6 +38,7 @@ def run_predict(results: Path, table: Path, people: People, running: Running) ->
         for row in cohort.exclusions.itertuples():
             if not row.reason.startswith("no row with"):  # those whom --select left out
                 warn(f"{row.who} has no prediction: {row.reason}.")
+        _name_unseen_sites(model, cohort)
         if not model.converged_:
             warn(model.convergence_message())
         predictions = _predictions(model, cohort)
@@ -74,6 +76,15 @@ def _check_order(patterns: list[str], space: Space) -> None:
                 f"{pattern} looks like {named[0]}, where the model takes {measure}. "
                 f"Give --images in the order {', '.join(measures)}."
             )
+
+
+def _name_unseen_sites(model: Any, cohort: Cohort) -> None:
+    """A misspelt site would otherwise pass for a new one."""
+    encoder = model.posterior_.encoder
+    if encoder.site and cohort.covariates is not None:
+        unseen = ~encoder.transform(cohort.covariates, len(cohort))[:, encoder.shrunken].any(axis=1)
+        if names := list(dict.fromkeys(cohort.covariates[encoder.site][unseen])):
+            warn(f"The model has not seen {encoder.site} {some(names)}, so predictions there are less sure.")
 
 
 def _predictions(model: Any, cohort: Cohort) -> pd.DataFrame:

@@ -13,6 +13,9 @@ from ..errors import InputError
 from ..kernels.working import KNOWN, Working
 from .base import Arrays, Family
 
+MOST_EXCESS = 10
+"""No draw of an expected count weighs in above this many times the median: a heavy tail has no mean."""
+
 
 @dataclass(frozen=True)
 class NegativeBinomial(Family):
@@ -60,7 +63,7 @@ class NegativeBinomial(Family):
         return Working(np.log(shape) + (outcome - shape) / (2 * weights), weights, KNOWN, 0.0)
 
     def mean(self, predictor: np.ndarray, parameters: Arrays) -> np.ndarray:
-        return np.exp(predictor).mean(axis=0)
+        return np.exp(np.minimum(predictor, np.median(predictor, axis=0) + np.log(MOST_EXCESS))).mean(axis=0)
 
     def sample(self, predictor: np.ndarray, parameters: Arrays, rng: np.random.Generator) -> np.ndarray:
         shape = parameters["shape"][:, None]

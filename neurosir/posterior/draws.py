@@ -14,11 +14,11 @@ import pandas as pd
 from ..cohort import CovariateEncoder, Images
 from ..cohort.messages import some
 from ..errors import InputError
-from ..families import Family
+from ..families import Family, NegativeBinomial
 from ..priors.base import Arrays
 from ..sampling.convergence import Convergence
 from ..sampling.run import Run
-from ..sampling.sites import fixed_given_images
+from ..sampling.sites import fixed_given_images, new_site_slopes
 from ..sampling.study import Reduction, Study
 from ..spaces import Space, Superpixels
 from .partitions import minimum_vi
@@ -85,6 +85,10 @@ class Posterior:
         The metadata and provenance of the file that it was loaded from, if any.
     unit_spreads : (U,) or None
         Σ ((sum − mean) / spread)² over the superpixels averages 1 among the training people.
+    within_sites : bool
+        Whether the map was learned only from differences within sites.
+    site_slopes : (U,) or None
+        An unseen site's effect is expected to be Σ slope × (sum − mean).
     """
 
     space: Space
@@ -98,17 +102,21 @@ class Posterior:
     n_people: int
     record: dict[str, Any] = field(default_factory=dict)
     unit_spreads: np.ndarray | None = None
+    within_sites: bool = False
+    site_slopes: np.ndarray | None = None
 
     @classmethod
     def from_run(
         cls, run: Run, study: Study, reduction: Reduction, encoder: CovariateEncoder, seed: int
     ) -> Posterior:
         location, scale = study.family.location_scale(study.y)
-        draws = dict(run.draws)
-        if reduction.design.shrunken.any():
+        draws, design, site_slopes = dict(run.draws), reduction.design, None
+        if design.shrunken.any():
             rng, pooled = np.random.default_rng([seed, 2]), _pool(draws)
-            fixed = fixed_given_images(reduction.design, reduction.slopes, study.family, pooled, rng)
+            fixed = fixed_given_images(design, reduction.slopes, study.family, pooled, rng)
             draws["fixed"] = fixed.reshape(draws["fixed"].shape)
+            means = pooled["coef"].mean(axis=0), fixed.mean(axis=0)
+            site_slopes = new_site_slopes(design, reduction.slopes, *means) * scale / reduction.scales
         fixed = draws.pop("fixed") * scale
         draws["effect"] = draws.pop("coef") * (scale / reduction.scales).astype(np.float32)
         draws["baseline"], draws["covariates"] = fixed[..., 0] + location, fixed[..., 1:] / encoder.scales
@@ -126,6 +134,8 @@ class Posterior:
             run.sweeps,
             len(study.y),
             unit_spreads=reduction.scales * np.sqrt(layout.graph.areas / layout.graph.areas.mean()),
+            within_sites=bool(reduction.slopes.any()),
+            site_slopes=site_slopes,
         )
 
     @cached_property
@@ -198,11 +208,12 @@ class Posterior:
         return (offsets - offsets.mean()) * np.sqrt(1 + 1 / effects.shape[1])
 
     def predictors(
-        self, images: Images, covariates: object, deviations: np.ndarray | None = None
+        self, images: Images, covariates: object, deviations: np.ndarray | None = None, typical: bool = False
     ) -> Iterator[np.ndarray]:
         """(T, people) draws of the linear predictor, for one block of people after another.
 
-        The images are not read if their `deviations` (n, U) are known from the fit.
+        The images are not read if their `deviations` (n, U) are known from the fit. If `typical`, an unseen
+        site's effect is its expected one in every draw.
         """
         coded = self.encoder.transform(covariates, len(images))
         for name, column in zip(self.encoder.names, np.abs(coded).T, strict=True):
@@ -217,12 +228,13 @@ class Posterior:
             predictor = baseline + effect @ units.T + self.pooled["covariates"] @ coded[rows].T
             if self.encoder.shrunken.any():
                 unseen = ~coded[rows, self.encoder.shrunken].any(axis=1)
-                predictor[:, unseen] += self._new_site[:, None]
+                expected = 0 if self.site_slopes is None else units[unseen] @ self.site_slopes
+                predictor[:, unseen] += expected + (0 if typical else self._new_site[:, None])
             yield predictor
         _point_out(images, distances, "The image", "Is it the same measure, in the same units?")
 
     def expected(self, images: Images, covariates: object) -> np.ndarray:
         """The posterior mean outcome (n,), or the probability of each level (n, levels)."""
-        return np.concatenate(
-            [self.family.mean(block, self.pooled) for block in self.predictors(images, covariates)]
-        )
+        # The spread of the sites is too poorly known to be exponentiated.
+        blocks = self.predictors(images, covariates, typical=isinstance(self.family, NegativeBinomial))
+        return np.concatenate([self.family.mean(block, self.pooled) for block in blocks])

@@ -23,6 +23,7 @@ DIAGNOSTICS = {
     "covariate_rhat": "term",
     "covariate_ess": "term",
 }
+OPTIONAL = ("unit_spreads", "site_slopes")
 
 
 def known_settings(cls: type, stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -44,14 +45,16 @@ def take_apart(posterior: Posterior) -> tuple[dict[str, Variables], dict[str, An
         "superpixels": (("element",), posterior.superpixels.labels),
         "unit_means": (("superpixel",), posterior.unit_means),
     } | {name: ((dim,), getattr(posterior.convergence, name)) for name, dim in DIAGNOSTICS.items()}
-    if posterior.unit_spreads is not None:
-        groups["model"]["unit_spreads"] = (("superpixel",), posterior.unit_spreads)
+    for name in OPTIONAL:
+        if (values := getattr(posterior, name)) is not None:
+            groups["model"][name] = (("superpixel",), values)
     return groups, {
         "space": space,
         "encoder": json.loads(posterior.encoder.to_json()),
         "family": {"name": posterior.family.name, "settings": asdict(posterior.family)},
         "n_sweeps": posterior.n_sweeps,
         "n_people": posterior.n_people,
+        "within_sites": posterior.within_sites,
     }
 
 
@@ -85,11 +88,12 @@ def _check(posterior: Posterior) -> None:
             raise InputError(f"{name} has shape {values.shape}, not {(n_chains, n_draws, *shape)}")
         if not np.isfinite(values).all():
             raise InputError(f"{name} holds NaN or infinite values")
-    if posterior.unit_means.shape != (units,) or not np.isfinite(posterior.unit_means).all():
-        raise InputError(f"unit_means is not {units} finite numbers")
-    if (spreads := posterior.unit_spreads) is not None and (
-        spreads.shape != (units,) or not (spreads > 0).all()
-    ):
+    for name in ("unit_means", *OPTIONAL):
+        if (own := getattr(posterior, name)) is not None and (
+            own.shape != (units,) or not np.isfinite(own).all()
+        ):
+            raise InputError(f"{name} is not {units} finite numbers")
+    if posterior.unit_spreads is not None and not (posterior.unit_spreads > 0).all():
         raise InputError(f"unit_spreads is not {units} positive numbers")
 
 
@@ -118,7 +122,8 @@ def put_together(groups: Groups, settings: dict[str, Any], record: dict[str, Any
         n_sweeps=int(settings["n_sweeps"]),
         n_people=int(settings["n_people"]),
         record=record,
-        unit_spreads=model.get("unit_spreads"),
+        within_sites=bool(settings.get("within_sites", settings["versions"]["neurosir"] == "0.3.2")),
+        **{name: model.get(name) for name in OPTIONAL},
     )
     _check(posterior)
     return posterior

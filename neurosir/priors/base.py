@@ -25,10 +25,13 @@ class Sampler(ABC):
         The σ of the last sweep; 1 if the sampler holds it fixed.
     log_likelihood : float
         Of the last draw, without its heat. Parallel tempering compares these.
+    handicap : float
+        By how much its log predictive density must beat that of a prior's other members for an equal weight.
     """
 
     sigma: float
     log_likelihood: float
+    handicap = 0.0
 
     @abstractmethod
     def sweep(self, working: Working, rng: np.random.Generator, heat: float, settling: bool) -> None:

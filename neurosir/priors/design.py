@@ -38,6 +38,8 @@ class Design:
         The outcome as its family codes it. It may guide proposals and starts, but never a prior.
     graph : Graph
         The units' graph, in physical units.
+    parcels : (U,) or None
+        If the space has an atlas, each unit's label, numbered from 0 across the sides and measures.
     """
 
     units: np.ndarray
@@ -46,6 +48,7 @@ class Design:
     shrunken: np.ndarray
     outcome: np.ndarray
     graph: Graph
+    parcels: np.ndarray | None = None
 
     @cached_property
     def areas(self) -> np.ndarray:

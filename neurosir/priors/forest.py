@@ -1,4 +1,4 @@
-"""The default prior: connected regions from a random spanning forest, foci or zones, plus a diffuse part."""
+"""The default prior: a spanning forest's regions, or foci, zones or parcels, plus a diffuse part."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ..errors import InputError
 from ..kernels import forest as kernels
 from ..kernels.jit import record, scratch
 from ..kernels.regression import Regression
@@ -16,11 +17,12 @@ from .base import Sampler, Start
 from .design import Design
 from .diffuse import Diffuse, DiffuseSampler, factorise_screened
 from .foci import FociSampler, typical_radius
+from .parcels import ParcelSampler
 from .partition import PartitionPrior
 from .speck import Speck, find_speck
 from .zones import ZoneSampler, make_bumps
 
-OUTLINES = ("ragged", "round", "curved")
+OUTLINES = ("ragged", "round", "curved", "atlas")
 NO_FOREST = {"root_rate": 0.0, "live_share": 0.0, "n_trees": 0}
 """The forest's own entries in a draw, as they stand in those of the other members."""
 INTERIOR_RATE = 0.1
@@ -36,7 +38,7 @@ GRID_STEP = np.log(1.35)
 class Forest(PartitionPrior):
     """Regions are the trees of a random rooted spanning forest; each is null or has a t₃ coefficient.
 
-    By default the posterior is averaged with those of two more members, whose effects have other outlines.
+    By default the posterior is averaged with those of more members, whose effects have other outlines.
 
     Parameters
     ----------
@@ -46,9 +48,10 @@ class Forest(PartitionPrior):
     smoothness : tuple of float
         The ladder of lengths for the diffuse part, as shares of the width of a sixteenth of the
         space. 0 makes it independent from unit to unit.
-    outlines : one or more of "ragged", "round" and "curved"
+    outlines : one or more of "ragged", "round", "curved" and, last, "atlas"
         The members whose posteriors are averaged, each weighted by how well it predicts. They have the
-        forest's regions; foci, which are ellipsoids; and zones, which have smooth borders of any shape.
+        forest's regions; foci, which are ellipsoids; zones, which have smooth borders of any shape; and
+        whole labels of the space's atlas. Without an atlas that member is left out.
     """
 
     name: ClassVar[str] = "forest"
@@ -67,8 +70,9 @@ class Forest(PartitionPrior):
         )
         self.check_several("smoothness", lambda shares: 0 <= min(shares) <= max(shares) <= 10, "from 0 to 10")
         outlines = tuple(np.ravel(np.array(self.outlines, object)))
-        if not (outlines and all(each in OUTLINES and outlines.count(each) == 1 for each in outlines)):
-            self._refuse("outlines", "one or more of 'ragged', 'round' and 'curved'")
+        known = all(each in OUTLINES and outlines.count(each) == 1 for each in outlines)
+        if not (outlines and known) or "atlas" in outlines[:-1]:
+            self._refuse("outlines", "one or more of 'ragged', 'round', 'curved' and, last, 'atlas'")
         object.__setattr__(self, "outlines", outlines)
 
     def sweep_cap(self, design: Design) -> int:
@@ -83,11 +87,14 @@ class Forest(PartitionPrior):
         return self._starts(design, self.outlines)
 
     def _starts(self, design: Design, outlines: tuple[str, ...]) -> list[Start]:
+        if design.parcels is None and not (outlines := tuple(each for each in outlines if each != "atlas")):
+            raise InputError("outlines='atlas' needs a space with an atlas. Give it atlas=.")
         blanks = NO_FOREST if "ragged" in self.outlines else {}
         recipes: dict[str, tuple[Callable[..., Sampler], Callable[[], Any]]] = {
             "ragged": (ForestSampler, cache(lambda: (plant(design.graph, self.regions), find_speck(design)))),
             "round": (partial(FociSampler, blanks=blanks), cache(partial(typical_radius, design))),
             "curved": (partial(ZoneSampler, blanks=blanks), cache(partial(make_bumps, design))),
+            "atlas": (partial(ParcelSampler, blanks=blanks), lambda: design.parcels),
         }
         chosen = [recipes[outline] for outline in outlines]
         diffuse = Diffuse(design, self.smoothness, [tables for _, tables in chosen])

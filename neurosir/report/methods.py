@@ -1,6 +1,5 @@
 """A methods paragraph with the settings that the fit really had."""
 
-import re
 from typing import Any
 
 from ..sampling.convergence import MAX_RHAT, MIN_ESS, UNIT_SHARE
@@ -9,8 +8,6 @@ from .references import Citations
 from .subject import FALSE_SIGN_RATE, Subject
 from .text import counted, joined
 
-WITHIN_SITES_SINCE = (0, 3, 2)
-"""Stored models of earlier versions learned the map across sites too."""
 _POTTS = (
     "a {} random partition prior{{}}, under which the units of a cluster share one coefficient with a "
     "t-shrinkage prior; partitions were updated by a generalised Swendsen-Wang sampler{{}}"
@@ -65,6 +62,7 @@ FAMILIES: dict[str, tuple[str, list[str]]] = {
 MEMBERS = {
     "round": "a sum of ellipsoidal foci with sharp or fading edges",
     "curved": "a sum of flat zones, each where a smooth Gaussian field passes a level",
+    "atlas": "a sum of flat effects on whole labels of the atlas",
 }
 CRITERIA = {"waic": "WAIC", "loo": "PSIS-LOO", "kfold": "K-fold cross-validation"}
 
@@ -103,8 +101,7 @@ def _sites(subject: Subject, cite: Citations) -> str:
     if not (site := subject.model.posterior_.encoder.site):
         return ""
     text = f" The effects of {site} were shrunken together."
-    fitted_by = tuple(map(int, re.findall(r"\d+", subject.model.provenance_["versions"]["neurosir"])))
-    if fitted_by >= WITHIN_SITES_SINCE:
+    if subject.model.posterior_.within_sites:
         text += f" The map was learned from differences within each {site}{cite('Mundlak, 1978')}."
     return text
 
@@ -143,6 +140,7 @@ def _prior(subject: Subject, cite: Citations) -> str:
 def _members(subject: Subject, cite: Citations) -> str:
     """What stands in for the forest prior's regions in its other members, and their shares of the draws."""
     outlines = list(subject.model.provenance_["prior"]["settings"].get("outlines", []))
+    outlines = [outline for outline in outlines if outline != "atlas" or subject.space.atlas]
     if len(outlines) < 2:
         return "".join(f" Here the regions were replaced by {MEMBERS[o]}." for o in MEMBERS if o in outlines)
     member = subject.model.posterior_.draws["member"]

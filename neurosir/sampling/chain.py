@@ -88,6 +88,10 @@ class Replica:
         sigmas = {"sigma": spread * self.sampler.sigma}  # so each person stands as a draw of their own
         return self.family.log_likelihood(self.outcome[:, None], mean[:, None], sigmas)[:, 0]
 
+    def merit(self, rng: np.random.Generator) -> np.ndarray:
+        """(n,) each person's log likelihood, less their share of the sampler's handicap."""
+        return self.log_likelihood(rng) - self.sampler.handicap / len(self.outcome)
+
     def draw(self) -> dict[str, Any]:
         parameters = {name: values.copy() for name, values in self.parameters.items()}
         return self.sampler.draw() | parameters | {"sigma": self.sampler.sigma}
@@ -145,7 +149,7 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
 
     Of several members, each sweep after the warm-up belongs to one, drawn by the state's `weights` or else
     equally. In a trial the first runs too. All run in the warm-up and at a trial's end, where they leave
-    their log likelihoods in `pilot`.
+    their `merit` in `pilot`.
     """
     rng = Generator(np.random.PCG64(0))
     rng.bit_generator.state = json.loads(state["rng"].item())
@@ -163,7 +167,7 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
             if k == member or scored or (left and (k == 0 or sweep < model.warmup)):
                 _sweep_ladder(model, ladder, sweep, rng)
         if scored:
-            pilot.append([ladder[0].log_likelihood(rng) for ladder in ladders])
+            pilot.append([ladder[0].merit(rng) for ladder in ladders])
         if sweep >= model.warmup and sweep % thin == 0:
             origin = {"sweep": sweep} | ({"member": member} if model.others else {})
             kept.append(ladders[member][0].draw() | origin)

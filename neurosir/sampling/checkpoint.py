@@ -24,7 +24,8 @@ def fingerprint(design: Design, *settings: object) -> str:
     digest = hashlib.sha256(repr((__version__, *settings)).encode())
     graph = design.graph
     geometry = (graph.indices, graph.weights, graph.distances, graph.areas, graph.positions)
-    for array in (design.images, design.fixed, design.outcome, *geometry):
+    parcels = () if design.parcels is None else (design.parcels,)
+    for array in (design.images, design.fixed, design.outcome, *geometry, *parcels):
         digest.update(np.ascontiguousarray(array).ravel().data)
     return digest.hexdigest()
 

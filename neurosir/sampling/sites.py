@@ -8,18 +8,38 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import linalg, sparse
+from sklearn.linear_model import RidgeCV
 from sklearn.utils import gen_batches
 
 from ..families import Family
 from ..kernels.parameters import SITE_SCALE
 from ..priors.base import Arrays
 from ..priors.design import Design
+from ..spaces.graph import group_sums
 
 SPREADS = np.geomspace(1e-3, 1e3, 120)
 """The standard deviations that the sites' effects can have, in units of σ."""
 LOG_PRIOR = np.log(SPREADS / (SITE_SCALE**2 + SPREADS**2))
 STEPS = 2
 """Gibbs steps for each draw of the map."""
+MATCHED = 1.1
+"""The outcome's variance within sites over its total variance. It is 2 in pairs of a case and a control."""
+
+
+def _sites(design: Design) -> np.ndarray:
+    """(n,) each person's site, from 0."""
+    return design.fixed[:, design.shrunken].argmax(axis=1)
+
+
+def are_matched(design: Design) -> bool:
+    """Whether the sites are small sets that were balanced in the outcome, which they then cannot confound.
+
+    Within such a set one person's outcome gives away the others', so comparing only within them would count
+    the evidence more than once.
+    """
+    sites, y = _sites(design), design.outcome
+    gaps = y - (np.bincount(sites, y) / np.bincount(sites))[sites]
+    return bool(gaps @ gaps > MATCHED * y.var(ddof=1) * max(len(y) - sites.max() - 1, 1))
 
 
 def keep_within_sites(units: np.ndarray, fixed: np.ndarray) -> np.ndarray:
@@ -35,7 +55,7 @@ class _Mixed:
     def __init__(self, design: Design) -> None:
         self.covariates = design.fixed[:, ~design.shrunken]
         self.prior = np.diag(1 / design.fixed_variances[~design.shrunken])
-        self.sites = design.fixed[:, design.shrunken].argmax(axis=1)
+        self.sites = _sites(design)
         self.members = sparse.csr_array((np.ones(len(self.sites)), (self.sites, range(len(self.sites)))))
         self.sizes, self.spread = np.bincount(self.sites), SITE_SCALE
 
@@ -82,6 +102,22 @@ def fixed_given_images(
             own, effects = (sigma * x for x in chain.step((working.response - images) / sigma, weights, rng))
             predictor = images + chain.covariates @ own + effects[sites]
         averages = chain.members @ predictor / chain.sizes
-        fixed[t, ~design.shrunken], fixed[t, design.shrunken] = own, effects
-        fixed[t, 0] += np.average(effects, weights=chain.sizes)  # the indicators are centred
+        average = np.average(effects, weights=chain.sizes)  # the indicators are centred
+        fixed[t, ~design.shrunken], fixed[t, design.shrunken] = own, effects - average
+        fixed[t, 0] += average
     return fixed
+
+
+def new_site_slopes(design: Design, slopes: np.ndarray, coef: np.ndarray, fixed: np.ndarray) -> np.ndarray:
+    """(U,) weights that guess an unseen site's effect from one person's image, given posterior means.
+
+    A known site's effect cancels as much of the map's response to its scanner as the outcome does not share.
+    That response is guessed from the sums over patches, by ridge regression.
+    """
+    sites, images = _sites(design), design.units + design.fixed @ slopes
+    responses = (np.bincount(sites, images @ coef) / np.bincount(sites))[sites]
+    cancelled = -responses @ fixed[design.shrunken][sites] / (responses @ responses or 1)
+    patches = design.patch_labels
+    sums = images @ group_sums(patches, np.ones(len(patches)), patches.max() + 1).T
+    penalties = (np.sum(sums**2) or 1) * np.geomspace(1e-4, 100, 13)
+    return -np.clip(cancelled, 0, 1) * RidgeCV(penalties).fit(sums, responses).coef_[patches]

@@ -153,17 +153,22 @@ class Graph:
         adjacency = self.matrix(self.weights)
         return sparse.csc_array(sparse.diags_array(adjacency.sum(axis=1), dtype=float) - adjacency)
 
+    def keeping(self, edges: np.ndarray) -> Graph:
+        """The same nodes with only some edges, given as a boolean for each directed edge."""
+        indptr = np.concatenate([[0], np.cumsum(edges)])[self.indptr].astype(np.int32)
+        borders, distances = self.borders[edges], self.distances[edges]
+        return Graph(indptr, self.indices[edges], borders, distances, self.areas, self.positions)
+
     def subgraph(self, kept: np.ndarray) -> Graph:
         """The nodes where the (size,) boolean ``kept`` is true, with the edges among them."""
         if kept.all():
             return self
-        inside = kept[self.sources] & kept[self.indices]
-        before = np.concatenate([[0], np.cumsum(inside)])
+        cut = self.keeping(kept[self.sources] & kept[self.indices])
         return Graph(
-            np.append(before[self.indptr[:-1][kept]], before[-1]).astype(np.int32),
-            (np.cumsum(kept) - 1)[self.indices[inside]].astype(np.int32),
-            self.borders[inside],
-            self.distances[inside],
+            cut.indptr[np.append(kept, True)],
+            (np.cumsum(kept) - 1)[cut.indices].astype(np.int32),
+            cut.borders,
+            cut.distances,
             self.areas[kept],
             self.positions[kept],
         )

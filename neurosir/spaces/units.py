@@ -14,6 +14,9 @@ from neurosir.spaces.seeds import apportion
 from neurosir.spaces.slic import checked_count, patches
 from neurosir.spaces.surveys import Survey, checked_block
 
+UNITS_PER_PIECE = 2
+"""Units keep within an atlas's labels if there are so many for each connected piece of a label."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Superpixels:
@@ -73,6 +76,31 @@ class Superpixels:
         projected[..., self.labels < 0] = fill
         return projected
 
+    def parcels(self, space: Space) -> np.ndarray | None:
+        """(U,) the atlas label that holds most of each unit, numbered from 0 across the parts."""
+        if space.atlas is None:
+            return None
+        fine = np.empty(space.size, int)
+        for k, part in enumerate(space.parts):
+            fine[part.slice] = _named(part.space) * len(space.parts) + k
+        kept = self.labels >= 0
+        areas = sparse.csr_array((self.element_areas[kept], (self.labels[kept], fine[kept])))
+        return np.unique(areas.argmax(axis=1), return_inverse=True)[1]
+
+
+def _named(space: Space) -> np.ndarray:
+    """(p,) the labels of a simple space's atlas, numbered from 1; 0 for all that have no name."""
+    if space.atlas is None:
+        return np.zeros(space.size, int)
+    labels = space.atlas.labels
+    return (np.unique(labels, return_inverse=True)[1] + 1) * np.isin(labels, list(space.atlas.names))
+
+
+def _within_labels(graph: Graph, labels: np.ndarray, quota: int) -> Graph:
+    """The graph without its edges between labels, unless that leaves too many pieces for so many units."""
+    cut = graph.keeping(labels[graph.sources] == labels[graph.indices])
+    return cut if UNITS_PER_PIECE * (cut.pieces.max() + 1) <= quota else graph
+
 
 def superpixels(space: Space, survey: Survey, count: int | None) -> Superpixels:
     """Group the usable elements of a space into connected units of about equal area.
@@ -83,8 +111,9 @@ def superpixels(space: Space, survey: Survey, count: int | None) -> Superpixels:
     survey : Survey
         Of the training images. Its features, if it has any, guide the borders.
     count : int or None
-        Units wanted, shared among the parts by area. No unit crosses parts. None, or at least the
-        number of usable elements, makes each of them a unit.
+        Units wanted, shared among the parts by area. No unit crosses parts or, if there are
+        enough units, the borders of an atlas. None, or at least the number of usable elements, makes
+        each of them a unit.
     """
     if len(survey.included) != space.size:
         raise InputError(f"The survey has {len(survey.included)} elements, but the space has {space.size}.")
@@ -102,7 +131,8 @@ def superpixels(space: Space, survey: Survey, count: int | None) -> Superpixels:
     for part, quota in zip(parts, quotas, strict=True):
         kept = survey.included[part.slice]
         fine = part.space.graph.subgraph(kept)
-        own = patches(fine, quota, None if survey.features is None else survey.features[part.slice][kept])
+        paths = fine if part.space.atlas is None else _within_labels(fine, _named(part.space)[kept], quota)
+        own = patches(paths, quota, None if survey.features is None else survey.features[part.slice][kept])
         labels[part.slice][kept] = own + sum(graph.size for graph in graphs)
         graphs.append(fine.contract(own))
     return Superpixels(labels, Graph.concatenate(graphs), space.areas)

@@ -39,6 +39,8 @@ def test_probabilities_follow_the_levels_and_not_the_batch(study):
     pd.testing.assert_frame_equal(pd.read_table("new.tsv"), everyone[7:8].reset_index(drop=True))
     assert "no column 'age'" in predict(new[["participant_id"]], "--images", PATTERN, "--overwrite").stderr
     assert len(pd.read_table("new.tsv")) == 1
+    assert "has not seen" not in predict(new, "--images", PATTERN, "--overwrite").stderr
+    assert "has not seen sex X" in predict(new.assign(sex="X"), "--images", PATTERN, "--overwrite").stderr
 
 
 def test_scores_get_intervals_and_swapped_measures_are_refused(study):

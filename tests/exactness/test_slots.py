@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from neurosir.priors import Forest, forest, zones
+from neurosir.priors import Forest, forest, parcels, zones
 from neurosir.priors.diffuse import VariancePrior
 from neurosir.priors.slots import SlotSampler
 from neurosir.spaces import patches
@@ -22,6 +22,7 @@ RADIUS, SLOTS, COUNT = 1.1, 12, 2**16
 POSITIONS = np.array(
     [[0, 0, 0], [1, 0.3, 0.2], [0.2, 0.6, 0], [-1, -0.5, 0.6], [1.4, -0.8, 0], [1.5, 1.2, -0.7]]
 )
+PARCELS = np.array([0, 0, 1, 2, 3, 3])
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +35,7 @@ def demanding_settings(monkeypatch):
 
 def design_of(family, dimensions, **options):
     graph = replace(oracle.GRAPH, positions=POSITIONS[:, :dimensions])
-    return replace(oracle.tiny_design(family, **options), graph=graph)
+    return replace(oracle.tiny_design(family, **options), graph=graph, parcels=PARCELS)
 
 
 def prior_of(outline):
@@ -70,12 +71,17 @@ def draw_zones(count, dimensions, rng):
     return rng.multivariate_normal(np.zeros(6), covariance, count) > 0.8
 
 
+def draw_parcels(count, dimensions, rng):
+    return rng.integers(4, size=(count, 1)) == PARCELS
+
+
 @cache
 def prior_profiles(outline, dimensions):
     """Whether each slot is filled (T, J), and the profiles (T, J, 6), as docs/model.md defines them."""
     rng = np.random.default_rng(7)
     filled, profiles = rng.random((COUNT, SLOTS)) < rng.beta(1, 12, (COUNT, 1)), np.zeros((COUNT, SLOTS, 6))
-    profiles[filled] = {"round": draw_foci, "curved": draw_zones}[outline](filled.sum(), dimensions, rng)
+    draw = {"round": draw_foci, "curved": draw_zones, "atlas": draw_parcels}[outline]
+    profiles[filled] = draw(filled.sum(), dimensions, rng)
     return filled, profiles
 
 
@@ -115,7 +121,9 @@ def geweke(outline, family, dimensions=3):
     return geweke_error(prior_of(outline), design, family, independent, 6000)
 
 
-@pytest.mark.parametrize(("outline", "dimensions"), [("round", 1), ("round", 2), ("round", 3), ("curved", 3)])
+@pytest.mark.parametrize(
+    ("outline", "dimensions"), [("round", 1), ("round", 2), ("round", 3), ("curved", 3), ("atlas", 3)]
+)
 def test_frequencies_match_the_posterior(outline, dimensions):
     worst, variation = errors(outline, dimensions, 15000)
     assert worst < Z_LIMIT
@@ -124,7 +132,11 @@ def test_frequencies_match_the_posterior(outline, dimensions):
 
 @pytest.mark.parametrize(
     ("outline", "family"),
-    [*product(["round"], oracle.FAMILIES), *product(["curved"], ["gaussian", "probit", "counts"])],
+    [
+        *product(["round"], oracle.FAMILIES),
+        *product(["curved"], ["gaussian", "probit", "counts"]),
+        ("atlas", "probit"),
+    ],
 )
 def test_geweke(outline, family):
     assert geweke(outline, family) < Z_LIMIT
@@ -141,6 +153,14 @@ def test_a_sampler_that_counts_the_data_twice_fails_both(monkeypatch, outline):
 def test_a_sampler_whose_foci_are_too_large_fails(monkeypatch):
     monkeypatch.setattr(forest, "typical_radius", lambda design: 1.2 * RADIUS)
     assert errors("round", 2, 15000)[0] > Z_LIMIT
+
+
+def test_a_sampler_that_never_offers_the_last_parcel_fails(monkeypatch):
+    sweep = parcels.sweep_parcels
+    monkeypatch.setattr(
+        parcels, "sweep_parcels", lambda labels, count, *rest: sweep(labels, count - 1, *rest)
+    )
+    assert errors("atlas", 3, 2000)[0] > Z_LIMIT
 
 
 def test_a_sampler_whose_zones_are_too_rough_fails(monkeypatch):

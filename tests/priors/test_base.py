@@ -27,6 +27,7 @@ def test_a_bad_prior_on_the_scale_is_refused(name, value):
         (Forest, "smoothness", (0, 11)),
         (Forest, "outlines", "square"),
         (Forest, "outlines", ("round", "round")),
+        (Forest, "outlines", ("atlas", "round")),
         (Forest, "outlines", None),
         (Forest, "outlines", ()),
         (PottsDP, "bond_decay", None),

@@ -198,6 +198,6 @@ def test_the_methods_say_how_the_fit_itself_treated_sites(study):
         ns.SIRRegressor(ns.Grid((6, 6))), X, y, pd.DataFrame({"clinic": np.arange(60) % 3}), "clinic"
     )
     assert "within each clinic (Mundlak, 1978)" in render(Subject(model, Facts()), {})
-    model.posterior_.record["provenance"] = model.provenance_ | {"versions": {"neurosir": "0.3.1"}}
+    model.posterior_ = replace(model.posterior_, within_sites=False)
     page = render(Subject(model, Facts()), {})
     assert "clinic were shrunken together" in page and "Mundlak" not in page
