@@ -23,6 +23,7 @@ lint: .venv/installed
 bench: .venv/installed
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/accuracy.py large --seeds 1
+	$(BIN)/python benchmarks/atlas.py
 	$(BIN)/python benchmarks/calibration.py
 	$(BIN)/python benchmarks/features.py
 	$(BIN)/python benchmarks/scale.py

@@ -109,6 +109,8 @@ def summed(subject: Subject) -> Table | None:
         f"Effects summed over {'each atlas label and ' * bool(len(labels))}the whole structure, in "
         f"{subject.words.summed_units}. Positive values point to {subject.words.points_to(1)}. "
         f"Bold: PIP ≥ {THRESHOLD}.{more}"
+        + " An effect at a label’s border can give its neighbour a small sum of sure sign."
+        * bool(len(labels))
     )
     return _table(caption, columns, 2, table["pip"] >= THRESHOLD)
 
