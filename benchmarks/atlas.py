@@ -17,6 +17,8 @@ import neurosir as ns
 from neurosir.simulate import Study, metrics
 
 SPACE, PEOPLE, R2 = ns.simulate.hippocampus("L", (120, 60)), 200, 0.5
+FIRST_SEED = 100
+"""Lower ones helped to set the parcels' handicap."""
 LABELS = SPACE.atlas.labels
 FRONT = SPACE.flat[:, 0] > np.median(SPACE.flat[:, 0])
 EFFECTS = {
@@ -52,11 +54,11 @@ def measure(study: Study, prior: Any) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=20)
     rows, seeds = [], parser.parse_args().seeds
     with threadpool_limits(1):
         for effect in EFFECTS:
-            for seed in range(seeds):
+            for seed in range(FIRST_SEED, FIRST_SEED + seeds):
                 study = simulate(effect, seed)
                 found = {name: measure(study, prior) for name, prior in PRIORS.items()}
                 found["ridge"] = errors(study, ridge(study))

@@ -14,7 +14,7 @@ from ..spaces import Space, Superpixels
 from ..spaces.graph import group_sums
 
 FEWEST_PEOPLE = 20
-CLEAR_OF_ZERO, FAR_OUTCOME, FAR_IMAGE, ABSURD = 3, 6, 10, 100
+CLEAR_OF_ZERO, FAR_OUTCOME, FAR_IMAGE, ABSURD = 2, 6, 10, 100
 """In robust standard deviations. An image has many patches, and so more chances to be far out."""
 LEAST_SHARE = 0.1
 """Of the cohort's sum of squares."""
@@ -52,17 +52,28 @@ def _patch_sums(sums: np.ndarray, patches: np.ndarray, areas: np.ndarray) -> np.
     return sums @ group_sums(labels, np.ones(len(labels)), labels.max() + 1).T
 
 
-def _holes(sums: np.ndarray, space: Space, layout: Superpixels) -> np.ndarray:
-    """(n,) the largest share of a part in which someone is 0 where the others are far from it.
+def _clear_of_zero(values: np.ndarray) -> np.ndarray:
+    """(k,) whether 0 is far from the bulk of each column."""
+    spread = stats.median_abs_deviation(values, scale="normal")
+    return (np.abs(np.median(values, axis=0)) > CLEAR_OF_ZERO * spread) & (spread > 0)
 
-    Where holes are common, as in maps with the lesions masked, only a blank part counts.
-    """
-    zeros, areas = np.abs(sums) < 1e-6 * np.abs(sums.mean(axis=0)), layout.graph.areas
-    some_zeros = zeros.any(axis=0)
-    zeros[:, some_zeros] &= _distances(sums[:, some_zeros]) > CLEAR_OF_ZERO
-    owns = (np.setdiff1d(layout.labels[part.slice], -1) for part in space.parts)
-    shares = np.max([zeros[:, own] @ areas[own] / areas[own].sum() for own in owns], axis=0)
-    return shares * (shares > BLANK) if np.mean(shares > PINHOLE) > COMMON else shares
+
+def _holes_in_part(sums: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """(n,) the share of a part in which someone is 0 where the others are far from it."""
+    zeros = np.abs(sums) < 1e-6 * np.abs(sums.mean(axis=0))
+    extents, some_zeros = zeros @ shares, zeros.any(axis=0)
+    filled = extents < BLANK
+    if not zeros.any() or not np.any(filled) or np.median(extents[filled]) > VOID:  # as in masks of lesions
+        return np.zeros(len(sums))
+    zeros[:, some_zeros] &= _clear_of_zero(sums[np.ix_(filled, some_zeros)])
+    holes = (zeros @ shares) * (np.mean(zeros[filled] @ shares > PINHOLE) <= COMMON)  # or tissue less lesions
+    return np.where(filled, holes, _clear_of_zero(sums.sum(axis=1)[filled, None]))
+
+
+def _holes(sums: np.ndarray, space: Space, layout: Superpixels) -> np.ndarray:
+    """(n,) each person's largest in any side and measure."""
+    areas, owns = layout.graph.areas, (np.setdiff1d(layout.labels[part.slice], -1) for part in space.parts)
+    return np.max([_holes_in_part(sums[:, own], areas[own] / areas[own].sum()) for own in owns], axis=0)
 
 
 @dataclass(frozen=True)

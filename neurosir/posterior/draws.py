@@ -134,7 +134,7 @@ class Posterior:
             run.sweeps,
             len(study.y),
             unit_spreads=reduction.scales * np.sqrt(layout.graph.areas / layout.graph.areas.mean()),
-            within_sites=bool(reduction.slopes.any()),
+            within_sites=bool(design.shrunken.any() and reduction.slopes[design.shrunken].any(axis=1).all()),
             site_slopes=site_slopes,
         )
 

@@ -9,7 +9,7 @@ from .diffuse import Diffuse
 from .partition import PartitionPrior
 from .slots import SlotSampler
 
-HANDICAP = 2.0
+HANDICAP = 4.0
 """Few effects keep to an atlas, yet a few of its labels predict any weak effect about as well as the truth's
 own outline. The more labels there are to choose from, the more so."""
 
@@ -26,7 +26,7 @@ class ParcelSampler(SlotSampler):
     ) -> None:
         super().__init__(prior, design, diffuse, blanks)
         self.parcels, self.count = parcels, int(parcels.max()) + 1
-        self.handicap = HANDICAP + np.log(self.count) / 2
+        self.handicap = HANDICAP + np.log(self.count) / 4
         self.profile = np.zeros(len(parcels), np.float32)
 
     def move(self, regression: Regression, rng: np.random.Generator, settling: bool) -> None:

@@ -7,7 +7,7 @@ them to wherever the sites' images happen to differ (Mundlak 1978).
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg, sparse, special
 from sklearn.linear_model import RidgeCV
 from sklearn.utils import gen_batches
 
@@ -24,6 +24,10 @@ STEPS = 2
 """Gibbs steps for each draw of the map."""
 MATCHED = 1.1
 """The outcome's variance within sites over its total variance. It is 2 in pairs of a case and a control."""
+LARGEST_SET = 4
+"""A larger balanced site counts its evidence at most 1.25 times, and its scanner matters more."""
+KEPT_ORDER = 0.9
+"""The least correlation, within sites, between predictions with and without a guess of the site's effect."""
 
 
 def _sites(design: Design) -> np.ndarray:
@@ -31,21 +35,35 @@ def _sites(design: Design) -> np.ndarray:
     return design.fixed[:, design.shrunken].argmax(axis=1)
 
 
-def are_matched(design: Design) -> bool:
-    """Whether the sites are small sets that were balanced in the outcome, which they then cannot confound.
+def _site_means(sites: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """(n,) the mean of each person's site."""
+    return (np.bincount(sites, values) / np.bincount(sites))[sites]
 
-    Within such a set one person's outcome gives away the others', so comparing only within them would count
-    the evidence more than once.
+
+def _matched_sets(design: Design) -> np.ndarray:
+    """(S,) whether each site is a small set that was balanced in the outcome, given the covariates.
+
+    Within such a set one person's outcome gives away the others', so comparing only within it would count
+    the evidence more than once. Nor is that needed, since its outcomes are like the average site's.
     """
-    sites, y = _sites(design), design.outcome
-    gaps = y - (np.bincount(sites, y) / np.bincount(sites))[sites]
-    return bool(gaps @ gaps > MATCHED * y.var(ddof=1) * max(len(y) - sites.max() - 1, 1))
+    sites, covariates = _sites(design), linalg.orth(design.fixed[:, ~design.shrunken])
+    y, sizes = design.outcome - covariates @ (covariates.T @ design.outcome), np.bincount(sites)
+    total = y @ y / max(len(y) - covariates.shape[1], 1)
+    within = np.sum((y - _site_means(sites, y)) ** 2) / max(len(y) - len(sizes), 1)
+    return (within > MATCHED * total) & (sizes <= LARGEST_SET) & (np.bincount(sites, y) ** 2 < sizes * total)
 
 
-def keep_within_sites(units: np.ndarray, fixed: np.ndarray) -> np.ndarray:
-    """Take out of `units` (n, U) their least-squares fit on `fixed` (n, q), and return its slopes (q, U)."""
-    slopes = linalg.pinv(fixed, atol=1e-6) @ units
-    units -= fixed @ slopes
+def keep_within_sites(design: Design) -> np.ndarray:
+    """Take out of the units their least-squares fit on `fixed`, and return its slopes (q, U).
+
+    Matched sets count as one site.
+    """
+    used, slopes = np.ones(len(design.shrunken), bool), np.zeros((len(design.shrunken), design.graph.size))
+    if design.shrunken.any():
+        used[design.shrunken] = ~_matched_sets(design)
+    if used[design.shrunken].any():
+        slopes[used] = linalg.pinv(design.fixed[:, used], atol=1e-6) @ design.units
+        design.units[...] -= design.fixed @ slopes
     return slopes
 
 
@@ -108,16 +126,30 @@ def fixed_given_images(
     return fixed
 
 
+def _cancelled_share(responses: np.ndarray, effects: np.ndarray, n_sites: int) -> float:
+    """How much of the map's response to each person's site (n,) that site's effect (n,) cancels, from 0 to 1.
+
+    Few sites can do so by chance, so it is multiplied by the probability that they cancel all and not none.
+    """
+    if not (responses.any() and effects.any()):
+        return 0.0
+    log_odds = (n_sites - 1) * np.log(np.linalg.norm(effects) / np.linalg.norm(effects + responses))
+    return float(np.clip(-responses @ effects / (responses @ responses), 0, 1) * special.expit(log_odds))
+
+
 def new_site_slopes(design: Design, slopes: np.ndarray, coef: np.ndarray, fixed: np.ndarray) -> np.ndarray:
     """(U,) weights that guess an unseen site's effect from one person's image, given posterior means.
 
-    A known site's effect cancels as much of the map's response to its scanner as the outcome does not share.
-    That response is guessed from the sums over patches, by ridge regression.
+    A known site's effect cancels the map's response to its scanner. That response is guessed from the sums
+    over patches by ridge regression, and taken out as far as people at one site keep about their order.
     """
-    sites, images = _sites(design), design.units + design.fixed @ slopes
-    responses = (np.bincount(sites, images @ coef) / np.bincount(sites))[sites]
-    cancelled = -responses @ fixed[design.shrunken][sites] / (responses @ responses or 1)
-    patches = design.patch_labels
+    sites, images, patches = _sites(design), design.units + design.fixed @ slopes, design.patch_labels
+    responses = _site_means(sites, own := images @ coef)
     sums = images @ group_sums(patches, np.ones(len(patches)), patches.max() + 1).T
     penalties = (np.sum(sums**2) or 1) * np.geomspace(1e-4, 100, 13)
-    return -np.clip(cancelled, 0, 1) * RidgeCV(penalties).fit(sums, responses).coef_[patches]
+    weights = RidgeCV(penalties).fit(sums, responses).coef_
+    own, guesses = own - responses, sums @ weights - _site_means(sites, sums @ weights)
+    shares = np.linspace(0, _cancelled_share(responses, fixed[design.shrunken][sites], sites.max() + 1))
+    left = own - shares[:, None] * guesses
+    kept = left @ own >= KEPT_ORDER * np.linalg.norm(left, axis=1) * np.linalg.norm(own)
+    return -shares[kept].max(initial=0) * weights[patches]

@@ -9,7 +9,7 @@ from ..cohort import Images
 from ..families import Family
 from ..priors.design import Design
 from ..spaces import Space, Superpixels, superpixels, survey
-from .sites import are_matched, keep_within_sites
+from .sites import keep_within_sites
 
 CANCELLED = 1e-5
 """A sum that varies less than this share of what its elements do, as in demeaned maps, is only rounding."""
@@ -23,8 +23,7 @@ class Reduction:
     ----------
     means, scales : (U,)
     slopes : (q, U)
-        The design's units are (Σ area × x − means) / scales − fixed × slopes. Without sites, or with matched
-        sets, the slopes are 0.
+        The design's units are (Σ area × x − means) / scales − fixed × slopes. Without sites these are 0.
     """
 
     superpixels: Superpixels
@@ -101,9 +100,7 @@ class Study:
         variances = np.full(fixed.shape[1], self.family.covariate_variance)
         shrunken, outcome = np.append(False, self.shrunken), self.family.encode(self.y)
         design = Design(units, fixed, variances, shrunken, outcome, layout.graph, layout.parcels(self.space))
-        within = shrunken.any() and not are_matched(design)
-        slopes = keep_within_sites(units, fixed) if within else np.zeros((len(shrunken), layout.size))
-        return Reduction(layout, means, scales, slopes, design)
+        return Reduction(layout, means, scales, keep_within_sites(design), design)
 
 
 def unit_measures(space: Space, layout: Superpixels) -> np.ndarray:

@@ -27,6 +27,14 @@ def test_plainly_faulty_images_are_refused(factor, cause, count):
         named(images)
 
 
+@pytest.mark.parametrize(("mean", "count"), [(1.5, 1), (20, 50)])
+def test_blank_images_are_refused_among_noisy_ones_and_in_any_number(mean, count):
+    images = mean + X
+    images[:count] = 0
+    with pytest.raises(ns.InputError, match=r"image of row 0.* is mostly 0"):
+        named(images)
+
+
 def test_a_person_who_could_decide_the_map_is_named():
     images, y = X.copy(), SCORE.copy()
     images[7, :6], y[9] = 30, y.mean() + 8 * y.std()

@@ -85,11 +85,28 @@ def test_the_sites_rows_are_against_their_average(scanners):
     assert rows["sd"].max() < 0.1 * rows["mean"].max()
 
 
-@pytest.mark.parametrize(("size", "within"), [(2, False), (4, False), (30, True)])
+@pytest.mark.parametrize(("size", "within"), [(2, False), (4, False), (6, True)])
 def test_matched_sets_are_not_compared_only_within(size, within):
     table = pd.DataFrame({"set": np.arange(90) // size})
     model = classifier((0, 1), max_sweeps=20).fit(X, np.arange(90) % 2, table, site="set")
     assert model.posterior_.within_sites == within
+
+
+def test_pairs_that_are_balanced_only_in_a_covariate_are_compared_within():
+    rng, table = np.random.default_rng(0), pd.DataFrame({"set": np.arange(90) // 2, "dx": np.arange(90) % 2})
+    y = rng.normal(6 * table["dx"] + rng.normal(size=45)[table["set"]])
+    assert regressor(max_sweeps=20).fit(X, y, table, site="set").posterior_.within_sites
+
+
+def test_matched_pairs_leave_other_sites_their_protection():
+    rows = np.arange(200)
+    sites, y = np.where(rows < 140, rows // 2, 100 + rows // 5), np.where(rows < 140, rows, rows // 5) % 2
+    images = np.random.default_rng(0).standard_normal((200, 36)) + np.outer(
+        (4 * y - 2) * (rows >= 140), PATCH
+    )
+    model = classifier((0, 1), max_sweeps=200).fit(images, y, pd.DataFrame({"site": sites}), site="site")
+    assert not model.posterior_.within_sites
+    assert model.regions().empty
 
 
 def test_counts_at_an_unseen_site_stay_in_range_when_the_sites_effects_are_unknown():
