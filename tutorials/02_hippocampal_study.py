@@ -90,7 +90,7 @@ print(validation.summary())
 # %% [markdown]
 # The gain over `covariates` says that the image helps. The gain over `covariates + mean` says that it
 # matters where the hippocampus is thin, and not only how thin it is on average. `ridge` uses every vertex
-# but gives no PIPs. It is the hardest baseline to beat, and here it comes close.
+# but gives no PIPs. It is the hardest baseline to beat.
 #
 # The figure has a curve for each cut between levels. Well calibrated probabilities lie along the diagonal.
 
