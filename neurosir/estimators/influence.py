@@ -22,6 +22,8 @@ SKEWED = 1.5
 """Where a quantile of the gaps is this many times a normal's, as in lesion maps, large values are usual."""
 PINHOLE, HOLE, VOID, BLANK = 0.005, 0.02, 0.5, 0.95
 """Shares of a part's area that are 0."""
+SPARSE = 0.1
+"""If the usual map has more zeros than this, as lesion masks and counts do, 0 is a value like any other."""
 COMMON = 0.25
 """What more than this share of the people have is the nature of the maps, and no fault."""
 SPECK = 1 / 64
@@ -63,7 +65,7 @@ def _holes_in_part(sums: np.ndarray, shares: np.ndarray) -> np.ndarray:
     zeros = np.abs(sums) < 1e-6 * np.abs(sums.mean(axis=0))
     extents, some_zeros = zeros @ shares, zeros.any(axis=0)
     filled = extents < BLANK
-    if not zeros.any() or not np.any(filled) or np.median(extents[filled]) > VOID:  # as in masks of lesions
+    if not zeros.any() or not np.any(filled) or np.median(extents[filled]) > SPARSE:
         return np.zeros(len(sums))
     zeros[:, some_zeros] &= _clear_of_zero(sums[np.ix_(filled, some_zeros)])
     holes = (zeros @ shares) * (np.mean(zeros[filled] @ shares > PINHOLE) <= COMMON)  # or tissue less lesions
