@@ -20,7 +20,9 @@ def test_sites_are_shrunken_and_an_unseen_one_is_near_the_average():
     assert by_site(noise, "site")[1].std() < 0.6 * by_site(noise, None)[1].std()
     model, found = by_site(noise + shifts, "site")
     np.testing.assert_allclose(found - found.mean(), shifts[:15], atol=1.3)
-    assert model.predict(X[:1], pd.DataFrame({"site": ["elsewhere"]})) == pytest.approx(found.mean(), abs=0.3)
+    posterior, elsewhere = model.posterior_, model.predict(X[:1], pd.DataFrame({"site": ["elsewhere"]}))
+    assert elsewhere == pytest.approx(found.mean(), abs=0.3)
+    assert elsewhere == pytest.approx(found.mean() + (X[0] - posterior.unit_means) @ posterior.site_slopes)
 
 
 @pytest.mark.parametrize("family", ["gaussian", "probit"])
