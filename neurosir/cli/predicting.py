@@ -82,7 +82,7 @@ def _name_unseen_sites(model: Any, cohort: Cohort) -> None:
     """A misspelt site would otherwise pass for a new one."""
     encoder = model.posterior_.encoder
     if encoder.site and cohort.covariates is not None:
-        unseen = ~encoder.transform(cohort.covariates, len(cohort))[:, encoder.shrunken].any(axis=1)
+        unseen = encoder.at_unseen_site(encoder.transform(cohort.covariates, len(cohort)))
         if names := list(dict.fromkeys(cohort.covariates[encoder.site][unseen])):
             warn(f"The model has not seen {encoder.site} {some(names)}, so predictions there are less sure.")
 

@@ -163,6 +163,10 @@ class CovariateEncoder:
         """The covariates that hold categories."""
         return list(self.levels)
 
+    def at_unseen_site(self, coded: np.ndarray) -> np.ndarray:
+        """(n,) whose site the training set lacks, from what `transform` gives. There must be a site."""
+        return ~coded[:, self.shrunken].any(axis=1)
+
     def to_json(self) -> str:
         """The coding as JSON text."""
         return json.dumps(asdict(self))

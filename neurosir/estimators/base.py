@@ -36,9 +36,9 @@ def check_count(name: str, value: Any, least: int, *words: str | None) -> None:
 
 
 def _influence(study: Study, reduction: Reduction) -> Influence:
-    sums, scores = reduction.deviations + reduction.means, None if study.family.latent else study.y
+    sums = reduction.deviations + reduction.means
     layout, patches = reduction.superpixels, reduction.design.patch_labels
-    return Influence.of(sums, study.space, layout, patches, scores, study.images.names)
+    return Influence.of(sums, study.space, layout, patches, study.family, study.y, study.images.names)
 
 
 class SIREstimator(SIRResults, ABC):

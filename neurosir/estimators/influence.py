@@ -10,8 +10,9 @@ from scipy import stats
 
 from ..cohort.messages import some
 from ..errors import InputError
+from ..families import Family
 from ..spaces import Space, Superpixels
-from ..spaces.graph import group_sums
+from ..spaces.graph import membership
 
 FEWEST_PEOPLE = 20
 CLEAR_OF_ZERO, FAR_OUTCOME, FAR_IMAGE, ABSURD = 2, 6, 10, 100
@@ -51,7 +52,7 @@ def _patch_sums(sums: np.ndarray, patches: np.ndarray, areas: np.ndarray) -> np.
     sizes = np.bincount(patches, areas)
     owners = np.where(sizes < SPECK * sizes.sum(), sizes.argmax(), np.arange(len(sizes)))
     labels = np.unique(owners, return_inverse=True)[1][patches]
-    return sums @ group_sums(labels, np.ones(len(labels)), labels.max() + 1).T
+    return sums @ membership(labels).T
 
 
 def _clear_of_zero(values: np.ndarray) -> np.ndarray:
@@ -102,15 +103,16 @@ class Influence:
         space: Space,
         layout: Superpixels,
         patches: np.ndarray,
-        scores: np.ndarray | None,
+        family: Family,
+        y: np.ndarray,
         names: Sequence[str],
     ) -> Influence:
-        """From Σ area × x (n, U), the units' `patches` (U,), and the outcome if it is continuous."""
+        """From Σ area × x (n, U), the units' `patches` (U,), and the outcome `y` (n,)."""
         blank = np.zeros((len(names), 1))
         if len(names) < FEWEST_PEOPLE:
             return cls(np.array(names), blank[:, 0], blank, blank)
         images = _distances(_patch_sums(sums, patches, layout.graph.areas))
-        outcomes = blank if scores is None else _distances(scores[:, None])
+        outcomes = blank if family.latent else _distances(y[:, None])
         return cls(np.array(names), _holes(sums, space, layout), images, outcomes)
 
     def far_out(self) -> pd.DataFrame:

@@ -227,7 +227,7 @@ class Posterior:
                 distances[rows] = np.linalg.norm(units / self.unit_spreads, axis=1)
             predictor = baseline + effect @ units.T + self.pooled["covariates"] @ coded[rows].T
             if self.encoder.shrunken.any():
-                unseen = ~coded[rows, self.encoder.shrunken].any(axis=1)
+                unseen = self.encoder.at_unseen_site(coded[rows])
                 expected = 0 if self.site_slopes is None else units[unseen] @ self.site_slopes
                 predictor[:, unseen] += expected + (0 if typical else self._new_site[:, None])
             yield predictor

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from ..spaces import Graph, patches
+from ..spaces.graph import membership
 from ..spaces.seeds import landmark_positions
 
 FLAT = 1e-6
@@ -85,7 +85,6 @@ class Design:
     @cached_property
     def typical_variance(self) -> float:
         """The variance of a coefficient that makes a patch explain as much as the noise does."""
-        size = self.graph.size
-        members = sparse.csr_array((np.ones(size), (self.patch_labels, np.arange(size))))
+        members = membership(self.patch_labels)
         spread = np.average((members @ self.units.T).var(axis=1), weights=members @ self.areas)
         return float(1 / spread) if spread > 0 else 1.0

@@ -58,8 +58,8 @@ class Training:
         """As the fit found them; see `Influence.far_out`."""
         posterior, layout = self.model.posterior_, self.model.posterior_.superpixels
         sums, patches = self.deviations + posterior.unit_means, coarse_patches(layout.graph)
-        scores = None if posterior.family.latent else self.observed
-        return Influence.of(sums, posterior.space, layout, patches, scores, self.images.names).far_out()
+        family, names = posterior.family, self.images.names
+        return Influence.of(sums, posterior.space, layout, patches, family, self.observed, names).far_out()
 
     @property
     def outliers(self) -> pd.DataFrame:

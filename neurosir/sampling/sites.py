@@ -7,7 +7,7 @@ them to wherever the sites' images happen to differ (Mundlak 1978).
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg, sparse, special
+from scipy import linalg, special
 from sklearn.linear_model import RidgeCV
 from sklearn.utils import gen_batches
 
@@ -15,7 +15,7 @@ from ..families import Family
 from ..kernels.parameters import SITE_SCALE
 from ..priors.base import Arrays
 from ..priors.design import Design
-from ..spaces.graph import group_sums
+from ..spaces.graph import membership
 
 SPREADS = np.geomspace(1e-3, 1e3, 120)
 """The standard deviations that the sites' effects can have, in units of σ."""
@@ -74,7 +74,7 @@ class _Mixed:
         self.covariates = design.fixed[:, ~design.shrunken]
         self.prior = np.diag(1 / design.fixed_variances[~design.shrunken])
         self.sites = _sites(design)
-        self.members = sparse.csr_array((np.ones(len(self.sites)), (self.sites, range(len(self.sites)))))
+        self.members = membership(self.sites)
         self.sizes, self.spread = np.bincount(self.sites), SITE_SCALE
 
     def step(self, y: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
@@ -113,13 +113,13 @@ def fixed_given_images(
         parameters = {name: np.array(draws[name][t]) for name in names}
         sigma = 1.0 if family.latent else draws["sigma"][t]
         if averages is not None:  # the data fix these whatever the map, so the chain goes on from the last
-            predictor = predictor + (averages - chain.members @ predictor / chain.sizes)[sites]
+            predictor = predictor + (averages - _site_means(sites, predictor))
         for _ in range(STEPS):
             working = family.update(design.outcome, predictor, parameters, rng)
             weights = np.ones(len(sites)) if working.weights is None else working.weights
             own, effects = (sigma * x for x in chain.step((working.response - images) / sigma, weights, rng))
             predictor = images + chain.covariates @ own + effects[sites]
-        averages = chain.members @ predictor / chain.sizes
+        averages = _site_means(sites, predictor)
         average = np.average(effects, weights=chain.sizes)  # the indicators are centred
         fixed[t, ~design.shrunken], fixed[t, design.shrunken] = own, effects - average
         fixed[t, 0] += average
@@ -145,7 +145,7 @@ def new_site_slopes(design: Design, slopes: np.ndarray, coef: np.ndarray, fixed:
     """
     sites, images, patches = _sites(design), design.units + design.fixed @ slopes, design.patch_labels
     responses = _site_means(sites, own := images @ coef)
-    sums = images @ group_sums(patches, np.ones(len(patches)), patches.max() + 1).T
+    sums = images @ membership(patches).T
     penalties = (np.sum(sums**2) or 1) * np.geomspace(1e-4, 100, 13)
     weights = RidgeCV(penalties).fit(sums, responses).coef_
     own, guesses = own - responses, sums @ weights - _site_means(sites, sums @ weights)

@@ -32,6 +32,11 @@ def group_sums(labels: np.ndarray, weights: np.ndarray, size: int) -> sparse.csc
     return sparse.csc_array((weights[kept], labels[kept], indptr), shape=(size, len(labels)))
 
 
+def membership(labels: np.ndarray) -> sparse.csc_array:
+    """The matrix that takes plain sums by label, with a row for each from 0 to the largest."""
+    return group_sums(labels, np.ones(len(labels)), labels.max() + 1)
+
+
 def group_means(labels: np.ndarray, weights: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
     """Weighted means (size, d) of the rows of values, by label."""
     sums = group_sums(labels, weights, size)
