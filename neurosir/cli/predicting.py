@@ -1,6 +1,5 @@
 """``neurosir predict``."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,6 @@ from ..cohort.messages import people as counted
 from ..cohort.messages import some
 from ..errors import InputError
 from ..formats.tables import cell_text
-from ..spaces import Space
 from .console import speaker, warn
 from .folder import MODEL, load_model
 from .options import People, Running
@@ -57,25 +55,9 @@ def _new_people(model: Any, table: Path, people: People) -> Cohort:
             raise InputError(f"The model takes {measure}, not {','.join(given)}. Leave out --measures.")
     else:
         people = replace(people, feature=people.feature or stored.get("feature"))
-        _check_order(people.images or [], posterior.space)
     encoder = posterior.encoder
     roles = {"covariates": encoder.columns, "categorical": encoder.levels, "site": encoder.site}
     return read_people(table, people, posterior.space, needed=posterior.superpixels.labels >= 0, **roles)
-
-
-def _check_order(patterns: list[str], space: Space) -> None:
-    """Refuse patterns whose own words show that they are not in the order of the model's measures."""
-    measures = list(dict.fromkeys(part.measure for part in space.parts if part.measure))
-    if len(patterns) != len(measures):
-        return
-    for pattern, measure in zip(patterns, measures, strict=True):
-        words = set(re.findall(r"[a-z0-9]+", pattern.lower()))
-        named = [name for name in measures if words.issuperset(re.findall(r"[a-z0-9]+", name.lower()))]
-        if named and measure not in named:
-            raise InputError(
-                f"{pattern} looks like {named[0]}, where the model takes {measure}. "
-                f"Give --images in the order {', '.join(measures)}."
-            )
 
 
 def _name_unseen_sites(model: Any, cohort: Cohort) -> None:

@@ -130,7 +130,8 @@ class Cohort:
         stack_ids : path or sequence of str, optional
             Whose each map of a stack is.
         measures : sequence of str, optional
-            Names for the patterns' measures. By default, the words in which the patterns differ.
+            Names for the patterns' measures. By default those of the space, in its order, or else the words
+            in which the patterns differ.
         feature : str or int, optional
             The array to take from files that hold several.
         needed : (p,) bool, optional

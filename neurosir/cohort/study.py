@@ -16,6 +16,7 @@ from neurosir.cohort.columns import listed, matching_columns
 from neurosir.cohort.gaps import Gaps
 from neurosir.cohort.images import FileMaps, Images
 from neurosir.cohort.layers import Layer, is_cifti
+from neurosir.cohort.measures import match_measures
 from neurosir.cohort.messages import people, refuse, some
 from neurosir.cohort.patterns import (
     check_files,
@@ -58,7 +59,7 @@ def from_table(
     if not given or not all(isinstance(pattern, str | os.PathLike) for pattern in given):
         raise InputError("images must be one or more patterns. For maps in memory, use Cohort(images, ...).")
     patterns = [_as_pattern(os.fspath(pattern), roster.table) for pattern in given]
-    space = _with_measures(space, patterns, listed(measures))
+    space, patterns = match_measures(space, patterns, listed(measures))
     slots = _slots(patterns, space, roster.table)
     in_pattern = list(dict.fromkeys(name for slot in slots for name in fields(slot.pattern)))
     stacks = [slot for slot in slots if not fields(slot.pattern)]
@@ -118,32 +119,6 @@ def assemble(roster: Roster, layers: Sequence[Layer], space: Any, needed: np.nda
 def _as_pattern(text: str, table: pd.DataFrame) -> str:
     """The bare name of a column of paths means that column."""
     return f"{{{text}}}" if matching_columns(table, text) else text
-
-
-def _with_measures(space: Any, patterns: list[str], names: list[str]) -> Any:
-    """The space with a part for each pattern's measure, unless it has its measures already."""
-    if not isinstance(space, spaces.Space):
-        raise InputError(
-            f"space must be a Surface, Volume, Grid or Joined space, not {type(space).__name__}."
-        )
-    parts = space.parts
-    per_part = len(patterns) == len(parts) and not any(has_side(each) or is_cifti(each) for each in patterns)
-    if any(part.measure for part in parts) or (not names and (len(patterns) == 1 or per_part)):
-        return space
-    sides = space if len(parts) == 1 else {part.hemi or part.name: part.space for part in parts}
-    return spaces.Joined(sides, measures=names or _measure_names(patterns))
-
-
-def _measure_names(patterns: list[str]) -> list[str]:
-    """A name for each pattern, from the words that not all of them share."""
-    words = [re.findall(r"[A-Za-z0-9]+", pattern) for pattern in patterns]
-    shared = set(words[0]).intersection(*words)
-    names = ["-".join(dict.fromkeys(word for word in own if word not in shared)) for own in words]
-    return (
-        names
-        if all(names) and len(set(names)) == len(names)
-        else [f"measure{i + 1}" for i in range(len(names))]
-    )
 
 
 def _slots(patterns: list[str], space: Any, table: pd.DataFrame) -> list[_Slot]:

@@ -69,6 +69,12 @@ def test_scores_get_intervals_and_swapped_measures_are_refused(study):
     found = pd.read_table("new.tsv")
     assert ((found["low"] < found["predicted"]) & (found["predicted"] < found["high"])).all()
     assert np.corrcoef(found["predicted"], study.table["score"])[0, 1] > 0.8
+    swapped = [*area, *thickness, *ids, "--overwrite", "--measures"]
+    assert predict(study.table, *swapped, "Area,thickness").exit_code == 0
+    pd.testing.assert_frame_equal(pd.read_table("new.tsv"), found)
+    assert (
+        "must be thickness, area, but are area, depth" in predict(study.table, *swapped, "area,depth").stderr
+    )
 
 
 def test_hippunfold_from_fit_to_predict_remembers_the_sheet(study):
