@@ -18,7 +18,7 @@ from neurosir.cohort.cells import (
     names_a_site,
     typed,
 )
-from neurosir.cohort.columns import find_column, find_columns, find_id_column, listed
+from neurosir.cohort.columns import find_column, find_columns, find_id_column, listed, names_an_id
 from neurosir.cohort.encoder import CovariateEncoder, refuse_identifier
 from neurosir.cohort.messages import DROP_MISSING, people, refuse, some
 from neurosir.errors import InputError
@@ -194,7 +194,12 @@ class Roster:
         for column, values in wanted.items():
             self._keep(self._match(column, values, "The selection") >= 0)
         if count > len(self.table):
-            rule = " and ".join(f"{column} = {' or '.join(values)}" for column, values in wanted.items())
+            rule = " and ".join(
+                f"a listed {column}"  # the notes name nobody
+                if column == self.id_column or names_an_id(column)
+                else f"{column} = {' or '.join(values)}"
+                for column, values in wanted.items()
+            )
             self.notes.append(f"Selected {len(self.table)} of {count} rows, those with {rule}.")
             kept = {"", *self.ids}
             self.exclusions += [("person", who, f"no row with {rule}") for who in everyone if who not in kept]

@@ -63,7 +63,7 @@ class Facts:
             outcome=None if name is None else str(name),
             characteristics=people.characteristics(outcome, covariates, levels),
             left_out=None if cohort is None or not cohort.id_column else people.reasons(cohort),
-            notes=[] if cohort is None else people.notes(cohort),
+            notes=[] if cohort is None else list(cohort.notes),
             n_people=len(set(images.ids)) if images.ids else None,
             far_out=study.far_out["what"].value_counts().to_dict(),
             check=check.to_dict("list"),

@@ -65,22 +65,11 @@ def named(excluded: pd.DataFrame, outliers: pd.DataFrame) -> pd.DataFrame:
 
 def reasons(cohort: Cohort) -> dict[str, int]:
     """How many people were left out for each reason."""
-    texts = [_general(reason, cohort.id_column) for reason in left_out(cohort)["reason"]]
+    texts = [_general(reason) for reason in left_out(cohort)["reason"]]
     if len(set(texts)) > MOST_REASONS:
         texts = [OUTSIDE_LEVELS.sub(r"\1 is none of \2", text) for text in texts]
     return dict(Counter(texts).most_common())
 
 
-def notes(cohort: Cohort) -> list[str]:
-    """The cohort's notes, but for a selection that lists people by their IDs."""
-    return [note for note in cohort.notes if not _selects_ids(note, cohort.id_column)]
-
-
-def _selects_ids(text: str, id_column: str | None) -> bool:
-    return bool(id_column) and f" {id_column} = " in text
-
-
-def _general(reason: str, id_column: str | None) -> str:
-    if _selects_ids(reason, id_column):
-        return "not among the selected IDs"
+def _general(reason: str) -> str:
     return next((text for form, text in GENERAL.items() if re.fullmatch(form, reason, re.DOTALL)), reason)

@@ -155,6 +155,15 @@ def test_selections_of_one_column_add_up_in_any_spelling(study, select):
     assert set(study.read(select=select).table["site"]) == {"1", "2"}
 
 
+@pytest.mark.parametrize("column", ["participant_id", "RID"])
+def test_a_selection_of_ids_is_told_without_them(study, column):
+    study.table["RID"] = range(7000, 7012)
+    chosen = study.table[column][:6].tolist()
+    cohort = study.read(select={column: chosen})
+    assert f"Selected 6 of 12 rows, those with a listed {column}." in cohort.notes
+    assert set(cohort.exclusions["reason"]) == {f"no row with a listed {column}"}
+
+
 def test_a_missing_cell_is_quoted(study):
     study.table.loc[[0, 1], "sex"] = "-", None
     with pytest.raises(InputError, match=r"sub-10, sub-100\. Read as missing: '-'\."):

@@ -110,19 +110,14 @@ def test_every_prior_and_family_is_described():
     assert {key for _, keys in methods.FAMILIES.values() for key in keys} <= set(REFERENCES)
 
 
-def test_reasons_and_notes_hold_no_id_or_path():
+def test_reasons_hold_no_id_or_path():
     cohort = ns.Cohort(np.zeros((3, 2)))
     reasons = [
         "no file /data/sub-1.gii",
         "an empty cell where /data/{scan} needs one",
-        "no row with id = sub-7",
     ]
-    cohort.exclusions = pd.DataFrame(
-        {"kind": "person", "who": ["sub-1", "sub-2", "sub-3"], "reason": reasons}
-    )
-    cohort.id_column, cohort.notes = "id", ["Selected 3 of 4 rows, those with id = sub-7.", "Fine."]
-    assert people.reasons(cohort) == {"an image file is missing": 2, "not among the selected IDs": 1}
-    assert people.notes(cohort) == ["Fine."]
+    cohort.exclusions = pd.DataFrame({"kind": "person", "who": ["sub-1", "sub-2"], "reason": reasons})
+    assert people.reasons(cohort) == {"an image file is missing": 2}
 
 
 def test_the_first_table():
