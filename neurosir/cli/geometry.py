@@ -46,15 +46,15 @@ def build_space(geometry: Geometry, patterns: list[str]) -> Space:
         sides = sides or ["L", "R"]
     if len(sides) == 2 or (sides and not geometry.mesh):
         return Joined({side: _one_side(geometry, side) for side in sides})
-    return _one_side(geometry, sides[0] if sides else side_in_name(geometry.mesh or ""))
+    return _one_side(geometry, sides[0] if sides else formats.stated_side(geometry.mesh or ""))
 
 
 def check_lone_mesh(geometry: Geometry, patterns: list[str], table: Path) -> None:
     """Refuse to leave a side unread by accident. `{hemi}` may also be a column of the table."""
     if geometry.hemis or geometry.mesh is None or has_side(geometry.mesh):
         return
-    side = side_in_name(geometry.mesh)
     for pattern in filter(has_side, patterns):
+        side = formats.stated_side(geometry.mesh)
         if side and not ("{hemi}" in pattern and matching_columns(formats.read_table(table), "hemi")):
             raise InputError(
                 f"--images {pattern} stands for two sides, but --mesh {geometry.mesh} is of one. Write the "
@@ -70,7 +70,8 @@ def _one_side(geometry: Geometry, side: str | None) -> Space:
         if side is None and has_side(pattern):
             raise InputError(f"--{name} {pattern} stands for two sides, but the space has none.")
         path = fill_side(pattern, side) if side else pattern
-        if side and side_in_name(path) not in (None, side):
+        # One template may serve both sides whatever its header says, but a pair must not be swapped.
+        if side and (formats.stated_side if has_side(pattern) else side_in_name)(path) not in (None, side):
             raise InputError(
                 f"--{name} {path} is not of side {side}. Write its side as {{hemi}} or {{fs_hemi}}."
             )

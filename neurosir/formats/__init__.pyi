@@ -7,6 +7,7 @@ from .readers import read_labels as read_labels
 from .readers import read_maps as read_maps
 from .readers import read_mesh as read_mesh
 from .readers import read_structure as read_structure
+from .readers import stated_side as stated_side
 from .tables import read_table as read_table
 from .tables import write_table as write_table
 from .writers import write_labels as write_labels

@@ -20,7 +20,7 @@ type Labels = tuple[np.ndarray, dict[int, str]]
 # The most that deflate can expand its input, which bounds what a gzipped file can hold.
 DEFLATE_RATIO = 1032
 _SIDE_FORMS = (
-    r"(?:^|_)hemi-([LR])[_.]",
+    r"(?:^|_)hemi-([LR]|left|right)[_.]",
     r"^([lr])h\.",
     r"(?:^|[_.])([lr])h(?=[_.])",
     r"^[^.]+\.([LR])\.",
@@ -28,8 +28,8 @@ _SIDE_FORMS = (
     r"^(?:thick|LogJacs|atlas|resliced_mesh)_(\d\d)\.(?:raw|m)$",
 )
 """As BIDS, FreeSurfer, the HCP, Teo (2023) and ENIGMA write them. The first that gives one side counts."""
-_SIDES = dict.fromkeys(["L", "l", "10", "11", "12", "13", "17", "18", "26"], "L")
-_SIDES |= dict.fromkeys(["R", "r", "49", "50", "51", "52", "53", "54", "58"], "R")
+_SIDES = dict.fromkeys(["L", "l", "left", "10", "11", "12", "13", "17", "18", "26"], "L")
+_SIDES |= dict.fromkeys(["R", "r", "right", "49", "50", "51", "52", "53", "54", "58"], "R")
 """ENIGMA uses FreeSurfer's numbers of the subcortical structures."""
 
 

@@ -135,6 +135,14 @@ def read_structure(path: PathLike) -> str | None:
         return module.read_structure(Path(path)) if hasattr(module, "read_structure") else None
 
 
+def stated_side(path: PathLike) -> str | None:
+    """The side that a file's name states, or else its GIFTI header."""
+    side = base.side_in_name(path)
+    if side is None and os.fspath(path).lower().endswith(ENDINGS[gifti]):
+        return base.side_of(read_structure(path))
+    return side
+
+
 def _stored_labels(path: Path, size: int | None) -> Labels:
     """(k, *shape) labels, and the names that the file gives."""
     base.check_file(path)

@@ -1,5 +1,6 @@
 """Triangle meshes as spaces."""
 
+import warnings
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from neurosir import formats
 from neurosir.errors import InputError
-from neurosir.formats.base import side_in_name
 from neurosir.spaces.atlas import as_atlas, describe
 from neurosir.spaces.base import Space, State, as_included
 from neurosir.spaces.graph import Graph
@@ -75,11 +75,21 @@ class Surface(Space):
     ) -> Surface:
         """Read a mesh in any format that `neurosir.formats.read_mesh` knows.
 
-        `hemi` defaults to the side that the file's name states. The rest is as for `Surface`.
+        `hemi` defaults to the side that the file's name or header states. The rest is as for `Surface`.
         """
         coords, faces = formats.read_mesh(path)
         coords, faces = checked_mesh(coords, faces, f"The mesh {path}")
-        return cls(coords, faces, hemi=hemi or side_in_name(path), flat=flat, atlas=atlas, included=included)
+        own = formats.stated_side(path)
+        surface = cls(coords, faces, hemi=hemi or own, flat=flat, atlas=atlas, included=included)
+        for extra in (flat, atlas, included):
+            side = formats.stated_side(extra) if isinstance(extra, str | PathLike) else None
+            if surface.hemi and side not in (None, own, surface.hemi):
+                warnings.warn(
+                    f"{extra} is of side {side}, but is used for side {surface.hemi}. That is right only if "
+                    "the template's two sides share their vertices.",
+                    stacklevel=2,
+                )
+        return surface
 
     def __repr__(self) -> str:
         return f"Surface({self.size} vertices" + (f", hemi={self.hemi!r})" if self.hemi else ")")

@@ -16,7 +16,7 @@ from neurosir.report.facts import Facts
 from neurosir.report.training import Training
 from neurosir.sampling import run as sampling
 from tests.cli.conftest import QUICK, run
-from tests.cohort.files import PATTERN
+from tests.cohort.files import PATTERN, sheet
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 
@@ -256,3 +256,13 @@ def test_a_run_killed_after_the_main_fit_does_not_repeat_it(study, monkeypatch, 
     assert study.fit().exit_code == 0
     np.testing.assert_array_equal(ns.load("out/model.nc").effect_, ns.load("whole/model.nc").effect_)
     assert not Path("out.checkpoint").exists()
+
+
+def test_the_side_in_a_meshs_header_counts(study, undrawn):
+    for hemi, name in zip("LR", ("left", "right"), strict=True):
+        formats.write_mesh(f"pial_{name}.gii", *sheet(5, 6), hemi)
+    words = ["fit", "people.csv", "--outcome", "dx", "--out", "out", *QUICK, "--images"]
+    right = [*words, PATTERN.replace("{hemi}", "R"), "--mesh", "pial_left.gii"]
+    assert "hemisphere R where L is needed" in run(*right).stderr
+    assert "pial_right.gii is not of side L" in run(*words, PATTERN, "--mesh", "pial_{right|left}.gii").stderr
+    assert run(*right, "--hemis", "R").exit_code == 0

@@ -1,3 +1,5 @@
+import warnings
+
 import nibabel as nib
 import numpy as np
 import pytest
@@ -118,3 +120,16 @@ def test_a_mesh_takes_its_side_from_its_name(tmp_path):
         path = formats.write_mesh(tmp_path / name, np.eye(3), [[0, 1, 2]])
         assert Surface.from_file(path).hemi == side
         assert Surface.from_file(path, hemi="L").hemi == "L"
+
+
+def test_a_header_gives_the_side_and_an_atlas_of_the_other_is_pointed_out(tmp_path):
+    mesh = formats.write_mesh(tmp_path / "pial.gii", np.eye(3), [[0, 1, 2]], "R")
+    left, right = (
+        formats.write_labels(tmp_path / f"{k}.label.gii", [1, 1, 2], {1: "a"}, hemi=h)
+        for k, h in enumerate("LR")
+    )
+    with warnings.catch_warnings(action="error"):
+        assert Surface.from_file(mesh, atlas=right).hemi == "R"
+        assert Surface.from_file(mesh, hemi="L", atlas=right).hemi == "L"
+    with pytest.warns(UserWarning, match="0.label.gii is of side L, but is used for side R"):
+        Surface.from_file(mesh, atlas=left)
