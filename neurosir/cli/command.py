@@ -3,6 +3,7 @@
 import inspect
 import os
 import signal
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -17,12 +18,15 @@ import typer
 from ..errors import InputError
 from .console import warn
 
-BAD_INPUT, INTERRUPTED = 1, 130
+BAD_INPUT, INTERRUPTED, TERMINATED = 1, 130, 143
 
 
 @contextmanager
 def finishing(interrupted: bool) -> Iterator[threading.Event]:
-    """Let a block that saves results outlast a run's first Ctrl-C. Yields whether there has been one."""
+    """Let a block that saves results outlast a run's first Ctrl-C. Yields whether there has been one.
+
+    SIGTERM, which a scheduler sends at a job's time limit, unwinds the block, so that it cleans up.
+    """
     pressed = threading.Event()
 
     def note(*_: Any) -> None:
@@ -31,13 +35,18 @@ def finishing(interrupted: bool) -> Iterator[threading.Event]:
         pressed.set()
         warn("Writing the results so far. Press Ctrl-C again to stop without them.", "Interrupted")
 
+    def terminate(*_: Any) -> None:
+        sys.exit(TERMINATED)
+
     if interrupted:
         note()
-    earlier = signal.signal(signal.SIGINT, note)
+    handlers = {signal.SIGINT: note, signal.SIGTERM: terminate}
+    earlier = {number: signal.signal(number, handler) for number, handler in handlers.items()}
     try:
         yield pressed
     finally:
-        signal.signal(signal.SIGINT, earlier)
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:

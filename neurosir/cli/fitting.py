@@ -69,6 +69,10 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         deviations = model._fit(cohort, y, onlooker=association.add, keep_checkpoint=True).deviations
         others, status = ({}, INTERRUPTED) if model.interrupted_ else _further(steps)
         validation = others.pop(VALIDATION, None)
+    if status == INTERRUPTED and files.is_finished(running.out):
+        resume = f" The same command goes on from {model.checkpoint}." if model.checkpoint else ""
+        warn(f"The finished result in {running.out} stays as it is.{resume}", "Interrupted")
+        raise typer.Exit(INTERRUPTED)
     with (
         finishing(status == INTERRUPTED) as pressed,
         formats.atomic_directory(running.out, overwrite=running.overwrite) as folder,
@@ -113,7 +117,7 @@ def _further(steps: dict[str, Callable[[], Any]]) -> tuple[dict[str, Any], int]:
         try:
             done[name] = step()
         except KeyboardInterrupt:
-            warn(f"The results are written without {name}.")
+            warn(f"This run goes without {name}.", "Interrupted")
             return done, INTERRUPTED
         except Exception as error:  # a cluster that is lost raises many kinds
             cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

@@ -24,6 +24,13 @@ def check_folder(path: Path, overwrite: bool) -> None:
         raise _Checked
 
 
+def is_finished(path: Path) -> bool:
+    """Whether a folder holds a fit that ran to its end, or one that this release cannot judge."""
+    with suppress(InputError):
+        return not load_model(path).interrupted_
+    return (path / MODEL).exists()
+
+
 def load_model(path: Path) -> Any:
     """The model of a result folder, or a model file."""
     if path.is_dir() and not (path / MODEL).exists():

@@ -111,7 +111,7 @@ def test_the_estimator_follows_the_outcome_and_is_said(study, monkeypatch, words
     assert not Path("out").exists()
 
 
-def test_ctrl_c_writes_the_results_so_far(study, monkeypatch):
+def press_ctrl_c_after_the_first_draws(monkeypatch):
     def interrupt(self, *args):
         raise KeyboardInterrupt
 
@@ -124,6 +124,10 @@ def test_ctrl_c_writes_the_results_so_far(study, monkeypatch):
 
     monkeypatch.setattr(sampling.Run, "extended", until_there_are_draws)
     monkeypatch.setattr("neurosir.sampling.convergence.MIN_ESS", 10**6)
+
+
+def test_ctrl_c_writes_the_results_so_far(study, monkeypatch):
+    press_ctrl_c_after_the_first_draws(monkeypatch)
     result = study.fit("--max-sweeps", 5000, "--sensitivity", "ising")
     assert result.exit_code == 130
     assert "The fit was interrupted" in result.stderr
@@ -131,6 +135,26 @@ def test_ctrl_c_writes_the_results_so_far(study, monkeypatch):
     assert not Path("out/priors").exists()
     assert "goes on from" in result.stdout
     assert Path("out.checkpoint").exists()
+
+
+def test_ctrl_c_spares_a_finished_result_and_keeps_its_draws_in_the_checkpoint(study, monkeypatch, undrawn):
+    study.fit()
+    before = Path("out/model.nc").read_bytes()
+    with monkeypatch.context() as patch:
+        press_ctrl_c_after_the_first_draws(patch)
+        result = study.fit("--max-sweeps", 700, "--overwrite")
+    assert (result.exit_code, "stays as it is" in result.stderr) == (130, True)
+    assert Path("out/model.nc").read_bytes() == before
+    assert np.load("out.checkpoint")["draws:coef"].size
+    assert study.fit("--max-sweeps", 700, "--overwrite").exit_code == 0
+    assert Path("out/model.nc").read_bytes() != before
+
+
+def test_sigterm_while_writing_leaves_only_the_checkpoint(study, monkeypatch):
+    before = set(Path().iterdir())
+    monkeypatch.setattr("neurosir.cli.fitting.write_maps", lambda *_: signal.raise_signal(signal.SIGTERM))
+    assert study.fit().exit_code == 143
+    assert set(Path().iterdir()) - before == {Path("out.checkpoint")}
 
 
 @pytest.mark.parametrize(("presses", "written"), [(1, True), (2, False)])
