@@ -41,6 +41,8 @@ def as_images(X: Any, space: Any, *, ids: Sequence[str] | None = None) -> Images
         images = _from_sources(rows, space, ids)
     else:
         images = _from_array(X, space)
+        if isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string":
+            images.columns = list(X.columns)
     if not len(images):
         raise InputError("There are no images: found 0 sample(s), while a minimum of 1 is required.")
     if ids is not None:

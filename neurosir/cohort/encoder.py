@@ -1,7 +1,7 @@
 """Covariates as columns of a design matrix, coded the same way for training and for new people."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,8 @@ class CovariateEncoder:
         For each categorical covariate, the levels declared but not present. They get the average effect.
     site : str or None
         The covariate whose effects are shrunken.
+    pairs : dict
+        The two values of each numeric covariate that has no more, such as sex as 0 and 1.
     """
 
     columns: tuple[str, ...]
@@ -54,6 +56,7 @@ class CovariateEncoder:
     levels: dict[str, list[str]]
     absent: dict[str, list[str]]
     site: str | None = None
+    pairs: dict[str, list[float]] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, covariates: Any, n: int, *, site: str | None = None) -> CovariateEncoder:
@@ -75,7 +78,7 @@ class CovariateEncoder:
             raise InputError(f"The site {site!r} is not among the covariates: {some(frame.columns)}.")
         subset = bool(frame.attrs.get(SUBSET))
         terms: list[Term] = []
-        levels, absent = {}, {}
+        levels, absent, pairs = {}, {}, {}
         for name in frame.columns:
             cells = typed(frame[name], category=name == site)
             if isinstance(cells.dtype, pd.CategoricalDtype):
@@ -95,12 +98,14 @@ class CovariateEncoder:
                 values = np.sort(_numbers(cells))  # sorted, so that sums ignore the order of the rows
                 varies = values[-1] - values[0] > 1e-13 * np.abs(values).max()
                 new = [Term(name, None, float(values.mean()), float(values.std()))] if varies else []
+                if not subset and len(distinct := np.unique(values)) == 2:
+                    pairs[name] = distinct.tolist()
             if not (new or subset or absent.get(name)):
                 raise InputError(
                     f"Covariate {name!r} is {cell_text(cells.iloc[0])} for everyone. Leave it out."
                 )
             terms += new
-        encoder = cls(tuple(frame.columns), tuple(terms), levels, absent, site)
+        encoder = cls(tuple(frame.columns), tuple(terms), levels, absent, site, pairs)
         return encoder._independent(encoder.transform(frame, n), drop=subset)
 
     def transform(self, covariates: Any, n: int) -> np.ndarray:
@@ -176,7 +181,14 @@ class CovariateEncoder:
         """The encoder that :meth:`to_json` wrote."""
         saved = json.loads(text)
         terms = tuple(Term(**term) for term in saved["terms"])
-        return cls(tuple(saved["columns"]), terms, saved["levels"], saved["absent"], saved["site"])
+        return cls(
+            tuple(saved["columns"]),
+            terms,
+            saved["levels"],
+            saved["absent"],
+            saved["site"],
+            saved.get("pairs", {}),
+        )
 
     def _codes(self, cells: pd.Series) -> np.ndarray:
         """Each person's position in the levels; -1 stands for the average of the levels."""

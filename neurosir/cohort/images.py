@@ -62,6 +62,8 @@ class Images:
     ----------
     space : Space or None
     ids : list of str or None
+    columns : list of str or None
+        The names of the elements, if the maps came as a DataFrame whose columns are named by text.
     shape : (n, p)
     kind : str
         The format of the files, or ``"npy"`` for an array.
@@ -74,6 +76,7 @@ class Images:
         self._rows = np.arange(maps.shape[0])
         self._hidden: np.ndarray | None = None
         self.ids = None if ids is None else list(ids)
+        self.columns: list[str] | None = None
 
     @property
     def shape(self) -> tuple[int, int]:

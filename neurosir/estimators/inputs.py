@@ -76,6 +76,17 @@ def unpack(X: Any, space: Space, covariates: Any, owner: str) -> tuple[Images, A
     return as_images(X, space), _covariates_of(X, covariates)
 
 
+def check_columns(given: list[str] | None, fitted: list[str] | None) -> None:
+    """Refuse a DataFrame of images that has a column of the fit's in another place."""
+    known = set(fitted or ())
+    for place, (name, wanted) in enumerate(zip(given or (), fitted or (), strict=False)):
+        if name != wanted and name in known:
+            raise InputError(
+                f"Column {place} of X is {name!r}, where the model was fitted with {wanted!r}. "
+                "Put them in the order of the fit, as X[model.feature_names_in_] does."
+            )
+
+
 def outcome_of(X: Any, y: Any) -> Any:
     """`y`, or else a Cohort's own outcome."""
     return X.outcome if y is None and isinstance(X, Cohort) else y

@@ -18,7 +18,7 @@ from ..posterior import Posterior, association, datatree, effects, partitions, p
 from ..posterior.draws import checked_probability
 from ..priors import Prior
 from ..sampling.convergence import MAX_RHAT, MIN_ESS
-from .inputs import as_outcome, as_seed, outcome_of, unpack
+from .inputs import as_outcome, as_seed, check_columns, outcome_of, unpack
 
 
 class SIRResults(BaseEstimator):
@@ -45,6 +45,7 @@ class SIRResults(BaseEstimator):
     def _new_people(self, X: Any, covariates: Any) -> tuple[Images, Any]:
         """Images on the fitted space, and their covariates."""
         images, covariates = unpack(X, self._fitted.space, covariates, type(self).__name__)
+        check_columns(images.columns, self._fitted.columns)
         return images, covariates
 
     def _expected(self, X: Any, covariates: Any) -> np.ndarray:
@@ -90,6 +91,13 @@ class SIRResults(BaseEstimator):
     @property
     def n_features_in_(self) -> int:
         return self._fitted.space.size
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """(p,) the names of the columns, if the images came as a DataFrame."""
+        if self._fitted.columns is None:
+            raise AttributeError("feature_names_in_ is set only by a fit to a DataFrame of images.")
+        return np.array(self._fitted.columns, object)
 
     @property
     def effect_(self) -> np.ndarray:

@@ -27,6 +27,8 @@ class Family(ABC):
     """Whether the working response changes from sweep to sweep."""
     latent_scale: ClassVar[bool] = False
     """Whether it has no scale of its own; see `Working`."""
+    log_link: ClassVar[bool] = False
+    """Whether the mean is exp(predictor). The sites' spread is too poorly known to be exponentiated."""
 
     def location_scale(self, y: np.ndarray) -> tuple[float, float]:
         """The sampler's linear predictor is (the user's − location) / scale."""

@@ -25,6 +25,7 @@ class NegativeBinomial(Family):
     """
 
     name: ClassVar[str] = "negative-binomial"
+    log_link: ClassVar[bool] = True
     typical_shape: float = 5.0
     shape_spread: float = 1.5
 

@@ -1,6 +1,5 @@
 """The posterior draws in the user's units, and the maps and predictions that follow from them."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,20 +11,18 @@ import numpy as np
 import pandas as pd
 
 from ..cohort import CovariateEncoder, Images
-from ..cohort.messages import some
 from ..errors import InputError
-from ..families import Family, NegativeBinomial
+from ..families import Family
 from ..priors.base import Arrays
 from ..sampling.convergence import Convergence
 from ..sampling.run import Run
 from ..sampling.sites import fixed_given_images, new_site_slopes
 from ..sampling.study import Reduction, Study
 from ..spaces import Space, Superpixels
+from .extrapolation import Spread, point_out_covariates, point_out_images
 from .partitions import minimum_vi
 
 PEOPLE_AT_ONCE = 512
-FAR = 8
-"""Someone this many times as far from the training mean as a typical training person is pointed out."""
 
 
 def inclusion(draws: np.ndarray) -> np.ndarray:
@@ -56,17 +53,6 @@ def _pool(draws: Arrays) -> Arrays:
     return {name: x.reshape(x.shape[0] * x.shape[1], *x.shape[2:]) for name, x in draws.items()}
 
 
-def _point_out(images: Images, distances: np.ndarray, what: str, question: str) -> None:
-    """Warn of people whose predictions reach far beyond the training set."""
-    if (far := distances > FAR).any():
-        who = some(np.array(images.names)[far], 5)
-        warnings.warn(
-            f"{what} is far outside the training set's range for {who}: up to "
-            f"{distances.max():,.0f} times the usual distance from its mean. {question}",
-            stacklevel=2,
-        )
-
-
 @dataclass(frozen=True, eq=False)
 class Posterior:
     """All that a fit leaves behind. It holds nothing about any one person.
@@ -83,8 +69,8 @@ class Posterior:
         The length of each chain, warm-up included.
     record : dict
         The metadata and provenance of the file that it was loaded from, if any.
-    unit_spreads : (U,) or None
-        Σ ((sum − mean) / spread)² over the superpixels averages 1 among the training people.
+    columns : list of str or None
+        The names of the elements, if the images came as a DataFrame.
     within_sites : bool
         Whether the map was learned only from differences within sites.
     site_slopes : (U,) or None
@@ -101,9 +87,10 @@ class Posterior:
     n_sweeps: int
     n_people: int
     record: dict[str, Any] = field(default_factory=dict)
-    unit_spreads: np.ndarray | None = None
+    spread: Spread = field(default_factory=Spread)
     within_sites: bool = False
     site_slopes: np.ndarray | None = None
+    columns: list[str] | None = None
 
     @classmethod
     def from_run(
@@ -133,9 +120,10 @@ class Posterior:
             found,
             run.sweeps,
             len(study.y),
-            unit_spreads=reduction.scales * np.sqrt(layout.graph.areas / layout.graph.areas.mean()),
+            spread=Spread.of(reduction, draws["effect"].mean(axis=(0, 1), dtype=float)),
             within_sites=bool(design.shrunken.any() and reduction.slopes[design.shrunken].any(axis=1).all()),
             site_slopes=site_slopes,
+            columns=study.images.columns,
         )
 
     @cached_property
@@ -216,25 +204,23 @@ class Posterior:
         site's effect is its expected one in every draw.
         """
         coded = self.encoder.transform(covariates, len(images))
-        for name, column in zip(self.encoder.names, np.abs(coded).T, strict=True):
-            _point_out(images, column, name, "Is it in the same units?")
-        coded, distances = coded * self.encoder.scales, np.zeros(len(images))
+        point_out_covariates(self.encoder, coded, images.names)
+        coded, oddities = coded * self.encoder.scales, []
         baseline, effect = self.pooled["baseline"][:, None], self.pooled["effect"].astype(float)
         start, people = 0, self._deviations(images) if deviations is None else iter(deviations)
         while len(units := np.array(list(islice(people, PEOPLE_AT_ONCE)))):
             rows = slice(start, start := start + len(units))
-            if self.unit_spreads is not None:
-                distances[rows] = np.linalg.norm(units / self.unit_spreads, axis=1)
+            oddities.append(self.spread.oddities(units, self.unit_means))
             predictor = baseline + effect @ units.T + self.pooled["covariates"] @ coded[rows].T
             if self.encoder.shrunken.any():
                 unseen = self.encoder.at_unseen_site(coded[rows])
                 expected = 0 if self.site_slopes is None else units[unseen] @ self.site_slopes
                 predictor[:, unseen] += expected + (0 if typical else self._new_site[:, None])
             yield predictor
-        _point_out(images, distances, "The image", "Is it the same measure, in the same units?")
+        if deviations is None:  # the fit has checked its own people
+            point_out_images(np.concatenate(oddities), images.names)
 
     def expected(self, images: Images, covariates: object) -> np.ndarray:
         """The posterior mean outcome (n,), or the probability of each level (n, levels)."""
-        # The spread of the sites is too poorly known to be exponentiated.
-        blocks = self.predictors(images, covariates, typical=isinstance(self.family, NegativeBinomial))
+        blocks = self.predictors(images, covariates, typical=self.family.log_link)
         return np.concatenate([self.family.mean(block, self.pooled) for block in blocks])

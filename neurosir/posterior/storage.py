@@ -15,6 +15,7 @@ from ..sampling.convergence import Convergence
 from ..spaces import Network, Space, Superpixels, space_from_arrays, space_to_arrays
 from .datatree import Variables, draw_groups
 from .draws import Posterior
+from .extrapolation import Spread
 from .netcdf import Groups
 
 DIAGNOSTICS = {
@@ -23,7 +24,6 @@ DIAGNOSTICS = {
     "covariate_rhat": "term",
     "covariate_ess": "term",
 }
-OPTIONAL = ("unit_spreads", "site_slopes")
 
 
 def known_settings(cls: type, stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -36,6 +36,12 @@ def known_settings(cls: type, stored: Mapping[str, Any]) -> dict[str, Any]:
     return {name: frozen(value) for name, value in stored.items() if name in names}
 
 
+def _by_unit(posterior: Posterior) -> dict[str, np.ndarray]:
+    """The (U,) summaries of the training images that the posterior has."""
+    arrays = {"unit_means": posterior.unit_means, "site_slopes": posterior.site_slopes}
+    return {name: x for name, x in (arrays | vars(posterior.spread)).items() if x is not None}
+
+
 def take_apart(posterior: Posterior) -> tuple[dict[str, Variables], dict[str, Any]]:
     """The groups of arrays, and the settings that JSON can hold."""
     arrays, space = space_to_arrays(posterior.space)
@@ -43,11 +49,9 @@ def take_apart(posterior: Posterior) -> tuple[dict[str, Variables], dict[str, An
     groups["space"] = {name: (tuple(f"{name}_{k}" for k in range(x.ndim)), x) for name, x in arrays.items()}
     groups["model"] = {
         "superpixels": (("element",), posterior.superpixels.labels),
-        "unit_means": (("superpixel",), posterior.unit_means),
-    } | {name: ((dim,), getattr(posterior.convergence, name)) for name, dim in DIAGNOSTICS.items()}
-    for name in OPTIONAL:
-        if (values := getattr(posterior, name)) is not None:
-            groups["model"][name] = (("superpixel",), values)
+        **{name: (("superpixel",), values) for name, values in _by_unit(posterior).items()},
+        **{name: ((dim,), getattr(posterior.convergence, name)) for name, dim in DIAGNOSTICS.items()},
+    }
     return groups, {
         "space": space,
         "encoder": json.loads(posterior.encoder.to_json()),
@@ -55,6 +59,7 @@ def take_apart(posterior: Posterior) -> tuple[dict[str, Variables], dict[str, An
         "n_sweeps": posterior.n_sweeps,
         "n_people": posterior.n_people,
         "within_sites": posterior.within_sites,
+        "columns": posterior.columns,
     }
 
 
@@ -88,12 +93,10 @@ def _check(posterior: Posterior) -> None:
             raise InputError(f"{name} has shape {values.shape}, not {(n_chains, n_draws, *shape)}")
         if not np.isfinite(values).all():
             raise InputError(f"{name} holds NaN or infinite values")
-    for name in ("unit_means", *OPTIONAL):
-        if (own := getattr(posterior, name)) is not None and (
-            own.shape != (units,) or not np.isfinite(own).all()
-        ):
+    for name, own in _by_unit(posterior).items():
+        if own.shape != (units,) or not np.isfinite(own).all():
             raise InputError(f"{name} is not {units} finite numbers")
-    if posterior.unit_spreads is not None and not (posterior.unit_spreads > 0).all():
+    if (spreads := posterior.spread.unit_spreads) is not None and not (spreads > 0).all():
         raise InputError(f"unit_spreads is not {units} positive numbers")
 
 
@@ -123,7 +126,9 @@ def put_together(groups: Groups, settings: dict[str, Any], record: dict[str, Any
         n_people=int(settings["n_people"]),
         record=record,
         within_sites=bool(settings.get("within_sites", settings["versions"]["neurosir"] == "0.3.2")),
-        **{name: model.get(name) for name in OPTIONAL},
+        spread=Spread(*(model.get(each.name) for each in fields(Spread))),
+        site_slopes=model.get("site_slopes"),
+        columns=settings.get("columns"),
     )
     _check(posterior)
     return posterior

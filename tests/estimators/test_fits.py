@@ -186,6 +186,42 @@ def test_new_people_in_other_units_are_pointed_out(tmp_path, count):
         model.predict(new, table.assign(age=12 * table["age"]))
 
 
+@pytest.mark.parametrize("count", [None, 9])
+def test_a_partly_failed_image_of_one_new_person_is_pointed_out(tmp_path, count):
+    model = regressor(n_superpixels=count).fit(X[1:] + 6, SCORE[1:])
+    model, new = ns.load(model.save(tmp_path / "model.nc")), X[:1] + 6
+    labels = model.posterior_.superpixels.labels
+    with pytest.warns(UserWarning, match="The image is 0 where .* for row 0: up to"):
+        model.predict(new * (labels != labels[0]))
+    push = model.coef_ / (model.coef_ @ model.coef_) * np.std(X @ model.coef_)
+    with pytest.warns(UserWarning, match="part of the prediction is far outside .* for row 0: up to 6 "):
+        model.predict(X.mean(axis=0)[None] + 6 + 6 * push)
+
+
+def test_a_covariate_of_two_numbers_in_another_coding_is_pointed_out(tmp_path):
+    male = pd.DataFrame({"male": np.arange(90) % 2})
+    model = ns.load(regressor().fit(X, SCORE, covariates=male).save(tmp_path / "model.nc"))
+    with warnings.catch_warnings(action="error"):
+        model.predict(X[:3], pd.DataFrame({"male": [0, 0.5, 1]}))
+    with pytest.warns(UserWarning, match="male lies outside its two values in training, 0 and 1, for row 1:"):
+        model.predict(X[:2], male[:2] + 1)
+
+
+def test_a_dataframe_of_images_must_keep_its_columns_in_order(tmp_path):
+    frame = pd.DataFrame(X).add_prefix("v")
+    model, mixed = (
+        ns.load(regressor().fit(frame, SCORE).save(tmp_path / "model.nc")),
+        frame.sort_index(axis=1),
+    )
+    for images in (mixed, ns.Cohort(mixed)):
+        with pytest.raises(
+            ns.InputError, match="Column 2 of X is 'v10', where the model was fitted with 'v2'"
+        ):
+            model.predict(images)
+    np.testing.assert_allclose(model.predict(mixed[model.feature_names_in_]), model.predict(X))
+    assert not hasattr(model.fit(X, SCORE), "feature_names_in_")
+
+
 def test_an_outcome_is_checked_against_a_cohorts_labels():
     named = pd.Series(SCORE, [f"sub-{i}" for i in range(90)])
     numbered = pd.Series(SCORE, range(101, 191))
