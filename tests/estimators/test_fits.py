@@ -198,6 +198,13 @@ def test_a_partly_failed_image_of_one_new_person_is_pointed_out(tmp_path, count)
         model.predict(X.mean(axis=0)[None] + 6 + 6 * push)
 
 
+def test_holes_that_the_training_images_have_too_pass():
+    tissue = (X + 6) * (np.random.default_rng(0).random(X.shape) > 0.05)
+    model = regressor().fit(tissue, SCORE)
+    with warnings.catch_warnings(action="error"):
+        assert np.isfinite(model.predict(tissue)).all()
+
+
 def test_a_covariate_of_two_numbers_in_another_coding_is_pointed_out(tmp_path):
     male = pd.DataFrame({"male": np.arange(90) % 2})
     model = ns.load(regressor().fit(X, SCORE, covariates=male).save(tmp_path / "model.nc"))
