@@ -11,12 +11,13 @@ import numpy as np
 
 from .jit import kernel, step
 from .parameters import Parameters, draw_parameters
-from .regression import Regression, factorise, refresh, sum_columns
+from .regression import Regression, factorise, refresh, set_apart, sum_columns
 from .vectors import add, clear, copy, dot
 
 DIFFUSE = np.dtype(
     [
         ("rung", np.int64),
+        ("n_apart", np.int64),  # as in the regression; the diffuse part leaves their weights as they are
         ("variance", np.float64),  # τ²
         ("floor", np.float64),
         ("knee", np.float64),  # τ²/(knee + τ²) ~ Beta(low_shape, high_shape)
@@ -90,6 +91,7 @@ def load_rotated(regression: Regression, ladder: Ladder, response: np.ndarray) -
         for value in regression.response:
             outside -= np.float64(value) ** 2
     _weigh(regression, ladder, max(outside, 0.0))
+    set_apart(regression, ladder.now.n_apart)
     refresh(regression)
 
 

@@ -65,7 +65,8 @@ def draw_coefficients(regression: Regression, parameters: Parameters, rng: np.ra
         now.sigma = math.sqrt((now.noise_rate + now.rss / 2) / rng.standard_gamma(noise_exponent(now)))
     for k in range(now.n_columns):
         coefficients[k] = regression.mean[k] + now.sigma * rng.standard_normal()
-    back_substitute(regression.factor, coefficients, now.n_columns)
+    back_substitute(regression.factor, coefficients, 0, now.n_apart)
+    back_substitute(regression.factor, coefficients, now.n_apart, now.n_columns)
     copy(residual, regression.response)
     for k in range(now.n_columns):
         add(residual, -coefficients[k], regression.columns[k])

@@ -4,6 +4,9 @@ A working response y is regressed on Z: the covariates, then one column per regi
 over it. With row weights Ω and prior precisions Λ, the coefficients are integrated out, leaving
 V = (Z'ΩZ + Λ)⁻¹, m = V Z'Ωy and R = y'Ωy − m'Z'Ωy.
 
+Covariates that are orthogonal to the images make a block of V on their own, which no move touches. With many
+sites that saves most of the work.
+
 Arrays as long as the rows are single precision; the K × K algebra is double precision.
 """
 
@@ -21,6 +24,7 @@ NULL = -1
 SCALARS = np.dtype(
     [
         ("n_fixed", np.int64),  # columns of the intercept and covariates, which come first
+        ("n_apart", np.int64),  # 0, or n_fixed if those columns are orthogonal to every image under Ω
         ("n_columns", np.int64),
         ("rss", np.float64),  # R
         ("outside_rss", np.float64),  # the part of y'Ωy that lies outside the rows' basis
@@ -82,19 +86,24 @@ def noise_exponent(now: Any) -> float:
 
 @step
 def factorise(regression: Regression) -> float:
-    """Set L and R, leave L⁻¹Z'Ωy in `mean`, and return the log marginal likelihood up to a constant."""
-    now, factor, solved = regression.now, regression.factor, regression.mean
+    """Set L and R, leave L⁻¹Z'Ωy in `mean`, and return the log marginal likelihood up to a constant.
+
+    The columns that are apart keep what `set_apart` found.
+    """
+    now, factor, solved, first = regression.now, regression.factor, regression.mean, regression.now.n_apart
     rss = now.outside_rss + weighted_dot(regression.response, regression.weights, regression.response)
     log_determinant = 0.0
-    for i in range(now.n_columns):
+    for i in range(first):
+        rss -= solved[i] ** 2
+    for i in range(first, now.n_columns):
         column, precision = regression.columns[i], 1 / regression.variances[i]
-        for j in range(i + 1):
+        for j in range(first, i + 1):
             value = weighted_dot(column, regression.weights, regression.columns[j])
-            for k in range(j):
+            for k in range(first, j):
                 value -= factor[i, k] * factor[j, k]
             factor[i, j] = value / factor[j, j] if j < i else math.sqrt(max(value, 0.0) + precision)
         value = weighted_dot(column, regression.weights, regression.response)
-        for k in range(i):
+        for k in range(first, i):
             value -= factor[i, k] * solved[k]
         solved[i] = value / factor[i, i]
         rss -= solved[i] ** 2
@@ -107,29 +116,39 @@ def factorise(regression: Regression) -> float:
 
 
 @step
-def back_substitute(factor: np.ndarray, vector: np.ndarray, count: int) -> None:
-    """vector ← L⁻ᵀ vector."""
-    for i in range(count - 1, -1, -1):
+def set_apart(regression: Regression, count: int) -> None:
+    """Factorise so many leading columns, once for all that follows until the response or priors change."""
+    now, n_columns = regression.now, regression.now.n_columns
+    if count:
+        now.n_apart, now.n_columns = 0, count
+        factorise(regression)
+        now.n_apart, now.n_columns = count, n_columns
+
+
+@step
+def back_substitute(factor: np.ndarray, vector: np.ndarray, first: int, count: int) -> None:
+    """vector ← L⁻ᵀ vector, within the block from `first` up to `count`."""
+    for i in range(count - 1, first - 1, -1):
         vector[i] /= factor[i, i]
-        for k in range(i):
+        for k in range(first, i):
             vector[k] -= factor[i, k] * vector[i]
 
 
 @step
 def refresh(regression: Regression) -> None:
     """Compute Z, V, m and R afresh from the labels, which clears the drift of the updates."""
-    count, factor = regression.now.n_columns, regression.factor
+    first, count, factor = regression.now.n_apart, regression.now.n_columns, regression.factor
     sum_columns(regression, regression.images)
     factorise(regression)
-    back_substitute(factor, regression.mean, count)
-    for j in range(count):
+    back_substitute(factor, regression.mean, first, count)
+    for j in range(first, count):
         row = regression.covariance[j]
-        for i in range(count):
+        for i in range(first, count):
             value = 1.0 if i == j else 0.0
             for k in range(j, i):
                 value -= factor[i, k] * row[k]
             row[i] = value / factor[i, i]
-        back_substitute(factor, row, count)
+        back_substitute(factor, row, first, count)
 
 
 @kernel
@@ -139,4 +158,5 @@ def load_people(regression: Regression, response: np.ndarray, weights: np.ndarra
     for i in range(len(weights)):
         regression.weights[i] = regression.now.heat * weights[i]
     regression.now.outside_rss = regression.now.log_weights = 0.0
+    regression.now.n_apart = 0
     refresh(regression)

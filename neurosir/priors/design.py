@@ -61,6 +61,12 @@ class Design:
         return np.ascontiguousarray(self.units.T, dtype=np.float32)
 
     @cached_property
+    def n_apart(self) -> int:
+        """q if there are sites and the units are orthogonal to all of `fixed`; otherwise 0."""
+        apart = self.shrunken.any() and np.allclose(self.fixed.T @ self.units, 0)
+        return len(self.shrunken) if apart else 0
+
+    @cached_property
     def positions(self) -> np.ndarray:
         """(U, d) the units in 1 to 3 dimensions. Without geometry, the main axes of their path lengths."""
         graph = self.graph

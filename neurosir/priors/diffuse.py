@@ -131,7 +131,7 @@ class DiffuseSampler(PartitionSampler):
         self, prior: PartitionPrior, design: Design, regions: np.ndarray, diffuse: Diffuse, slots: int = 0
     ) -> None:
         self.diffuse = diffuse
-        now = record(DIFFUSE, variance=0.01, floor=1)
+        now = record(DIFFUSE, variance=0.01, floor=1, n_apart=design.n_apart)
         people = np.zeros(len(design.fixed), np.float32)
         self.ladder = Ladder(
             diffuse.bases,

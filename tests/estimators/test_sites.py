@@ -117,3 +117,19 @@ def test_counts_at_an_unseen_site_stay_in_range_when_the_sites_effects_are_unkno
     model = regressor(family="negative-binomial", max_sweeps=200)
     model.fit(X[sites < 2], y[sites < 2], table[sites < 2], site="site")
     assert 2 < model.predict(X[sites == 2], table[sites == 2]).mean() < 15
+
+
+@pytest.mark.parametrize("family", ["gaussian", "probit", "logit"])
+def test_setting_the_sites_apart_from_the_moves_changes_no_draw(family, monkeypatch):
+    table = pd.DataFrame({"site": np.arange(90) % 15, "age": np.arange(90.0)})
+    y = SCORE + table["site"] / 5
+    model, y = (regressor(), y) if family == "gaussian" else (classifier((False, True)), y > y.median())
+    model.set_params(family=family, max_sweeps=10, n_chains=1)
+    reduction = model._fit(X, y, table, "site")
+    assert reduction.design.n_apart == 17
+    apart = model.posterior_.draws
+    monkeypatch.setattr(type(reduction.design), "n_apart", 0)
+    together = model.fit(X, y, table, "site").posterior_.draws
+    np.testing.assert_array_equal(apart["labels"], together["labels"])
+    for name in ("effect", "covariates"):
+        np.testing.assert_allclose(apart[name], together[name], atol=0.01 * together[name].std())
