@@ -16,7 +16,7 @@ from ..families import Family
 from ..priors.base import Arrays
 from ..sampling.convergence import Convergence
 from ..sampling.run import Run
-from ..sampling.sites import fixed_given_images, new_site_slopes
+from ..sampling.sites import fixed_given_images, new_site_effects, new_site_slopes
 from ..sampling.study import Reduction, Study
 from ..spaces import Space, Superpixels
 from .extrapolation import Spread, point_out_covariates, point_out_images
@@ -192,8 +192,7 @@ class Posterior:
     def _new_site(self) -> np.ndarray:
         """(T,) a new site's effect: as spread out as those of the known sites, and 0 on average."""
         effects = self.pooled["covariates"][:, self.encoder.shrunken]
-        offsets = np.random.default_rng(0).normal(0, effects.std(axis=1, ddof=1))
-        return (offsets - offsets.mean()) * np.sqrt(1 + 1 / effects.shape[1])
+        return new_site_effects(effects, self.pooled.get("sigma", np.ones(len(effects))))
 
     def predictors(
         self, images: Images, covariates: object, deviations: np.ndarray | None = None, typical: bool = False

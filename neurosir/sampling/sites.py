@@ -126,6 +126,19 @@ def fixed_given_images(
     return fixed
 
 
+def new_site_effects(effects: np.ndarray, sigma: np.ndarray) -> np.ndarray:
+    """(T,) draws of another site's effect, given those of the known sites (T, S) and σ (T,).
+
+    Their spread is drawn too, since a few sites say little about it.
+    """
+    rng, count = np.random.default_rng(0), effects.shape[1]
+    squares = count * effects.var(axis=1) / sigma**2
+    scores = LOG_PRIOR - (count - 1) * np.log(SPREADS) - squares[:, None] / SPREADS**2 / 2
+    spreads = sigma * SPREADS[np.argmax(scores + rng.gumbel(size=scores.shape), axis=1)]
+    offsets = rng.normal(0, spreads * np.sqrt(1 + 1 / count))
+    return offsets - offsets.mean()
+
+
 def _cancelled_share(responses: np.ndarray, effects: np.ndarray, n_sites: int) -> float:
     """How much of the map's response to each person's site (n,) that site's effect (n,) cancels, from 0 to 1.
 

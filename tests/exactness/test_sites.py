@@ -67,3 +67,17 @@ def test_the_sampler_and_then_the_second_draw_match_their_posteriors(family):
     slopes = np.outer(np.append(offsets.mean(), offsets), np.ones(6)) / 6
     fixed = sites.fixed_given_images(design, slopes, family, draws, np.random.default_rng(0))
     assert worst_error(family, fixed, offsets) < Z_LIMIT
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_a_new_sites_effect_is_calibrated_under_the_prior(count):
+    rng, size = np.random.default_rng(1), 20_000
+    sigma = rng.uniform(1, 3, size)
+    effects = rng.normal(0, 0.5 * sigma * np.abs(rng.standard_cauchy(size)), (count + 1, size)).T
+    known, new = effects[:, 1:], effects[:, 0] - effects[:, 1:].mean(axis=1)
+    drawn = sites.new_site_effects(known, sigma)
+    drawn -= np.median(drawn)
+    assert np.mean(np.abs(new) < np.abs(drawn)) == pytest.approx(0.5, abs=0.015)
+    for factor in (1, 5):
+        shares = [np.mean(np.abs(x) > factor * known.std(axis=1)) for x in (new, drawn)]
+        assert shares[1] == pytest.approx(shares[0], abs=0.015)
