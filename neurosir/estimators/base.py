@@ -24,7 +24,7 @@ from ..sampling.fit import Options, sample
 from ..sampling.search import Choice, ChoosesSuperpixels, search
 from ..sampling.study import Reduction, Study
 from .influence import Influence
-from .inputs import as_outcome, as_seed, check_size, outcome_of, training_inputs
+from .inputs import as_outcome, as_seed, check_size, outcome_of, training_inputs, unit_limit
 from .results import SIRResults
 
 
@@ -141,8 +141,15 @@ class SIREstimator(SIRResults, ABC):
     def _choose(self, prior: Prior, study: Study, options: Options) -> tuple[Reduction, Choice]:
         """Fill in whatever was left to the data: the superpixels, and the prior's settings."""
         check_size(prior, len(study.y), self._most_units(prior, study))
+        most = min(prior.atlas_units, unit_limit(prior, len(study.y))) if self.n_superpixels == "auto" else 0
         with parallel_config("threading", n_jobs=options.n_jobs):  # for reading the images
-            reductions = study.reductions(self._superpixel_counts(prior, study))
+            reductions = study.reductions(self._superpixel_counts(prior, study), most)
+        if prior.atlas_units and reductions[0].superpixels.cross_labels(study.space):
+            warnings.warn(
+                "There are too few superpixels to keep within the atlas's labels, so an effect can spill "
+                "into the sums of its neighbours. Raise n_superpixels (--superpixels), or merge labels.",
+                stacklevel=4,
+            )
         _influence(study, reductions[0]).check()
         designs = [reduction.design for reduction in reductions]
         choice = search(prior, study.family, designs, self.criterion, options)

@@ -116,14 +116,18 @@ def as_outcome(y: Any, images: Images, covariates: Any, X: Any = None) -> pd.Ser
     return outcome
 
 
+def unit_limit(prior: Prior, n_people: int) -> int:
+    """The most superpixels that a fit of so many people can have."""
+    return min(
+        prior.unit_limit, MAX_VALUES // n_people, MAX_RANK if n_people > MAX_RANK else prior.unit_limit
+    )
+
+
 def check_size(prior: Prior, n_people: int, n_units: int) -> None:
     """Refuse a job that is past the limits, before any image is read."""
     if n_people > MAX_PEOPLE:
         raise InputError(f"The study has {n_people:,} people, and the limit is {MAX_PEOPLE:,}.")
-    most = min(
-        prior.unit_limit, MAX_VALUES // n_people, MAX_RANK if n_people > MAX_RANK else prior.unit_limit
-    )
-    if n_units > most:
+    if n_units > (most := unit_limit(prior, n_people)):
         raise InputError(
             f"With {n_people:,} people the {prior.name} prior takes at most {most:,} superpixels, but this "
             f"fit would have {n_units:,}. Set n_superpixels (--superpixels) to {most:,} or fewer."

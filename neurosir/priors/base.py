@@ -87,6 +87,8 @@ class Prior(ABC):
     """Where a chain stops if the fit has not converged."""
     unit_limit: ClassVar[int] = 50_000
     """The most units that it will take."""
+    atlas_units: ClassVar[int] = 0
+    """How far "auto" may raise the number of superpixels to keep them within the labels of an atlas."""
 
     @abstractmethod
     def prepare(self, design: Design) -> Start:

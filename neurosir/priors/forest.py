@@ -55,6 +55,7 @@ class Forest(PartitionPrior):
     """
 
     name: ClassVar[str] = "forest"
+    atlas_units: ClassVar[int] = 10_000
     typical_share: ClassVar[float] = 0.3
     typical_shape: ClassVar[float] = 3.0
     regions: tuple[float, float] = (1.0, 25.0)

@@ -61,15 +61,16 @@ class Study:
     y: np.ndarray
     onlooker: Callable[[np.ndarray], None] | None = None
 
-    def reductions(self, counts: Sequence[int | None]) -> list[Reduction]:
+    def reductions(self, counts: Sequence[int | None], most: int = 0) -> list[Reduction]:
         """Sum the images over each count of superpixels, and standardise them so that no unit matters.
 
-        The images are read twice in all. Counts that give the same layout share one reduction.
+        The images are read twice in all. Counts that give the same layout share one reduction. See
+        `superpixels` for `most`.
         """
         coarse = any(count is not None and count < self.images.included.sum() for count in counts)
         found = survey(self.space, self.images.batches(), features=coarse)
         layouts = list(
-            {each.size: each for each in (superpixels(self.space, found, c) for c in counts)}.values()
+            {each.size: each for each in (superpixels(self.space, found, c, most) for c in counts)}.values()
         )
         sums = [np.empty((len(self.y), layout.size)) for layout in layouts]
         start = 0

@@ -76,16 +76,23 @@ class Superpixels:
         projected[..., self.labels < 0] = fill
         return projected
 
-    def parcels(self, space: Space) -> np.ndarray | None:
-        """(U,) the atlas label that holds most of each unit, numbered from 0 across the parts."""
-        if space.atlas is None:
-            return None
+    def _label_areas(self, space: Space) -> sparse.csr_array:
+        """The area that each unit has in each label of each part."""
         fine = np.empty(space.size, int)
         for k, part in enumerate(space.parts):
             fine[part.slice] = _named(part.space) * len(space.parts) + k
         kept = self.labels >= 0
-        areas = sparse.csr_array((self.element_areas[kept], (self.labels[kept], fine[kept])))
-        return np.unique(areas.argmax(axis=1), return_inverse=True)[1]
+        return sparse.csr_array((self.element_areas[kept], (self.labels[kept], fine[kept])))
+
+    def parcels(self, space: Space) -> np.ndarray | None:
+        """(U,) the atlas label that holds most of each unit, numbered from 0 across the parts."""
+        if space.atlas is None:
+            return None
+        return np.unique(self._label_areas(space).argmax(axis=1), return_inverse=True)[1]
+
+    def cross_labels(self, space: Space) -> bool:
+        """Whether any unit lies in several labels of the space's atlas."""
+        return self._label_areas(space).nnz > self.size
 
 
 def _named(space: Space) -> np.ndarray:
@@ -96,13 +103,16 @@ def _named(space: Space) -> np.ndarray:
     return (np.unique(labels, return_inverse=True)[1] + 1) * np.isin(labels, list(space.atlas.names))
 
 
-def _within_labels(graph: Graph, labels: np.ndarray, quota: int) -> Graph:
-    """The graph without its edges between labels, unless that leaves too many pieces for so many units."""
+def _within_labels(graph: Graph, space: Space, kept: np.ndarray) -> tuple[Graph, int]:
+    """The graph of a simple space's `kept` elements less the edges between labels, and the units it needs."""
+    if space.atlas is None:
+        return graph, 0
+    labels = _named(space)[kept]
     cut = graph.keeping(labels[graph.sources] == labels[graph.indices])
-    return cut if UNITS_PER_PIECE * (cut.pieces.max() + 1) <= quota else graph
+    return cut, min(UNITS_PER_PIECE * (int(cut.pieces.max()) + 1), graph.size)
 
 
-def superpixels(space: Space, survey: Survey, count: int | None) -> Superpixels:
+def superpixels(space: Space, survey: Survey, count: int | None, most: int = 0) -> Superpixels:
     """Group the usable elements of a space into connected units of about equal area.
 
     Parameters
@@ -114,25 +124,30 @@ def superpixels(space: Space, survey: Survey, count: int | None) -> Superpixels:
         Units wanted, shared among the parts by area. No unit crosses parts or, if there are
         enough units, the borders of an atlas. None, or at least the number of usable elements, makes
         each of them a unit.
+    most : int
+        The count may rise as far as this, if that is enough to keep within the atlas's labels.
     """
     if len(survey.included) != space.size:
         raise InputError(f"The survey has {len(survey.included)} elements, but the space has {space.size}.")
     parts = space.parts
-    for part in parts:
-        if not survey.included[part.slice].any():
+    usable = [survey.included[part.slice] for part in parts]
+    for part, kept in zip(parts, usable, strict=True):
+        if not kept.any():
             where = f" of {part.name}" if part.name else ""
             raise InputError(f"No element{where} is both finite for everyone and different between people.")
-    quotas = np.array([survey.included[part.slice].sum() for part in parts])
+    wholes = [part.space.graph.subgraph(kept) for part, kept in zip(parts, usable, strict=True)]
+    cuts = list(map(_within_labels, wholes, [part.space for part in parts], usable, strict=True))
+    quotas = np.array([kept.sum() for kept in usable])
     if count is not None and checked_count(count) < quotas.sum():
-        areas = np.array([part.space.areas[survey.included[part.slice]].sum() for part in parts])
+        areas = np.array([part.space.areas[kept].sum() for part, kept in zip(parts, usable, strict=True)])
         quotas = apportion(count, areas, quotas)
+        if (raised := np.maximum(quotas, [need for _, need in cuts])).sum() <= most:
+            quotas = raised
     labels = np.full(space.size, -1, dtype=np.int32)
     graphs: list[Graph] = []
-    for part, quota in zip(parts, quotas, strict=True):
-        kept = survey.included[part.slice]
-        fine = part.space.graph.subgraph(kept)
-        paths = fine if part.space.atlas is None else _within_labels(fine, _named(part.space)[kept], quota)
-        own = patches(paths, quota, None if survey.features is None else survey.features[part.slice][kept])
+    for part, kept, fine, (cut, need), quota in zip(parts, usable, wholes, cuts, quotas, strict=True):
+        features = None if survey.features is None else survey.features[part.slice][kept]
+        own = patches(cut if need <= quota else fine, quota, features)
         labels[part.slice][kept] = own + sum(graph.size for graph in graphs)
         graphs.append(fine.contract(own))
     return Superpixels(labels, Graph.concatenate(graphs), space.areas)

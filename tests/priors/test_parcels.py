@@ -50,3 +50,16 @@ def test_superpixels_keep_within_labels_if_there_are_enough(count, within):
     layout = superpixels(SPACE, found, count)
     assert layout.size == count
     assert np.array_equal(layout.project(layout.parcels(SPACE)) + 1, BANDS) == within
+
+
+@pytest.mark.filterwarnings("ignore:The chains had not")
+def test_auto_takes_as_many_superpixels_as_a_fine_atlas_needs():
+    rows, columns = np.indices((60, 60))
+    space = ns.Grid((60, 60), atlas=1 + rows // 2 * 30 + columns // 2)
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(20, 3600)), rng.normal(size=20)
+    model = ns.SIRRegressor(space, max_sweeps=10, n_chains=1, verbose=0, random_state=0)
+    layout = model.fit(X, y).posterior_.superpixels
+    assert (layout.size, layout.cross_labels(space)) == (1800, False)
+    with pytest.warns(UserWarning, match="too few superpixels to keep within the atlas"):
+        assert model.set_params(n_superpixels=1500).fit(X, y).posterior_.superpixels.size == 1500
