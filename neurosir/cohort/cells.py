@@ -20,7 +20,8 @@ _POINT = re.compile(r"[+-]?((\d+|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?|\.\d+)(e[+-]
 _COMMA = re.compile(r"[+-]?((\d+|[1-9]\d{0,2}([. ']\d{3})+)(,\d+)?|,\d+)(e[+-]?\d+)?", re.I | re.A)
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}"
-    r"|[a-z]{3,9} \d\d?,? \d{4})([ T].*)?",
+    r"|[a-z]{3,9} \d\d?,? \d{4}|(19|20)\d\d[-/](0[1-9]|1[0-2]))([ T].*)?"
+    r"|(-?\d+ days?,? \+?)?\d\d?:[0-5]\d(:\d\d(\.\d+)?)?( ?[ap]m)?",
     re.I,
 )
 _WITH_UNIT = re.compile(r"[<>~$€£(]?\s*[+-]?\d[\d.,]*\s*([^\W\d]+[23]?|[%+)-])?")
@@ -56,12 +57,19 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
 
 
 def level_key(value: object) -> str:
-    """What two spellings of a category share: ``cn.`` is ``CN``, and ``1.0`` is ``1``."""
+    """What two spellings of a category share: ``cn.`` is ``CN``, ``1.0`` is ``1`` and ``.50`` is ``0.5``.
+
+    ``1.10`` to ``1.40`` keep their zero, since they may count on from ``1.9``.
+    """
     text = unicodedata.normalize("NFKC", cell_text(value))
     text = text.rstrip(".,;") or text
     if whole := re.fullmatch(r"0*(\d+)([.,]0{1,2})?", text):
         return whole[1]
-    return " ".join(re.sub(r"^(\d+),(\d+)$", r"\1.\2", text).split()).casefold()
+    if decimal := re.fullmatch(r"(\d*)[.,](\d+)", text):
+        units, digits = decimal[1] or "0", decimal[2]
+        numbering = int(units) and re.fullmatch("[1-4]0|0+", digits)
+        return f"{units}.{digits if numbering else digits.rstrip('0')}"
+    return " ".join(text.split()).casefold()
 
 
 def as_categories(cells: pd.Series, *, na_is_level: bool = False, known: Iterable[object] = ()) -> pd.Series:
@@ -161,7 +169,7 @@ def typed(cells: pd.Series, *, category: bool = False, marks: Iterable[str] = ()
     hint = f"If its values are categories, say so with --categorical {cells.name} (or a pandas Categorical)."
     if dates := [text for text in texts if _DATE.fullmatch(text)]:
         raise InputError(
-            f"Column {cells.name!r} holds dates such as {dates[0]!r}. "
+            f"Column {cells.name!r} holds dates or times such as {dates[0]!r}. "
             f"Use a number instead, such as years since the first scan. {hint}"
         )
     numbers = [text for text in texts if readings(text)]

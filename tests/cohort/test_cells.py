@@ -36,6 +36,9 @@ def test_numbers(cells, values):
         (["1,234", "2,345"], "may be 1234 or 1.234"),
         (["2020-01-02", "2021-03-04"], "dates"),
         (["01/02/2020", "03/04/2021"], "dates"),
+        (["2015-02", "2015-03"], "dates"),
+        (["08:30:00", "2:15 PM"], "times"),
+        (pd.to_timedelta([120, 240], "D"), "times such as '120 days"),
         ([f"{age} years" for age in range(60, 67)], "should hold numbers"),
     ],
 )
@@ -54,6 +57,11 @@ def test_categories_ignore_case_and_sort_numbers_by_value():
     assert column("M", "f", "m", "F", "F", "M").tolist() == list("MFMFFM")
     assert column("Zürich", "Zu\u0308rich", "ＣＮ", "CN", "CN.", "CN").tolist() == ["Zürich"] * 2 + ["CN"] * 4
     assert list(column("10", "2.0", "2", category=True).cat.categories) == ["2", "10"]
+
+
+def test_decimal_codes_match_in_any_spelling_but_a_numbering_stays():
+    assert column("1.5", "1.50", "1,5", ".5", "0.500", "0.5", category=True).nunique() == 2
+    assert column("1.1", "1.10", "1.000", "1", category=True).nunique() == 4
 
 
 def test_none_is_a_group_and_na_is_a_site_but_not_a_sex():
