@@ -48,7 +48,7 @@ def from_hippunfold(
     names = list(dict.fromkeys(measure for measure, _ in wanted))
     if space is not None and density is None:
         density = VERTICES.get(label, {}).get(space.parts[0].space.size)
-    session = _session_column(root, roster) if session is None else str(session)
+    session = _session_column(root, roster, options) if session is None else str(session)
     roster.enrol(fields(session or ""), **options)
     visits = _visits(root, roster, session)
     outputs = [list_outputs(visit, label) if visit else [] for visit in visits]
@@ -98,12 +98,16 @@ def _wanted(measures: list[str], hemis: list[str], space: Any) -> list[tuple[str
     return [(part.measure or (measures or ["thickness"])[0], part.hemi) for part in space.parts]
 
 
-def _session_column(root: Path, roster: Roster) -> str | None:
+def _session_column(root: Path, roster: Roster, options: dict[str, Any]) -> str | None:
     """The table's column of sessions, in braces, if it has one and the folder has sessions."""
-    found = [
-        each for name in ("session_id", "session", "ses") for each in matching_columns(roster.table, name)
-    ]
-    return f"{{{found[0]}}}" if found and any(root.glob("sub-*/ses-*")) else None
+    found = [each for name in ("session_id", "session") for each in matching_columns(roster.table, name)]
+    modelled = [*listed(options.get("covariates")), options.get("outcome")]
+    if "ses" in roster.table and "ses" not in (str(name).lower() for name in modelled):
+        found.append("ses")  # otherwise, as in capitals, it is socioeconomic status
+    if not (found and any(root.glob("sub-*/ses-*"))):
+        return None
+    roster.notes.append(f"The column {found[0]} chose each row's session.")
+    return f"{{{found[0]}}}"
 
 
 def _visits(root: Path, roster: Roster, session: str | None) -> list[Path | None]:

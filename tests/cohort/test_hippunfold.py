@@ -121,6 +121,16 @@ def test_sessions(tmp_path):
     assert len(Cohort.from_hippunfold(tmp_path, TABLE.assign(session_id=["a", "ses-a", "b"]))) == 3
 
 
+def test_socioeconomic_status_is_no_session(tmp_path):
+    write_study(tmp_path, session="1")
+    assert len(Cohort.from_hippunfold(tmp_path, TABLE.assign(SES=[1, 2, 3]))) == 3
+    assert len(Cohort.from_hippunfold(tmp_path, TABLE.assign(ses=[1, 2, 3]), covariates="SES")) == 3
+    assert (
+        "The column ses chose each row's session."
+        in Cohort.from_hippunfold(tmp_path, TABLE.assign(ses=1)).notes
+    )
+
+
 def test_a_real_v1_person(real_data):
     cohort = Cohort.from_hippunfold(real_data / "formats", pd.DataFrame({"participant_id": ["sub-001"]}))
     left = cohort.space.parts[0].space
