@@ -14,7 +14,7 @@ def row_labels(rows: Any) -> pd.Index | None:
     """A pandas index, or the labels by which Images or a Cohort know their people."""
     if isinstance(rows, pd.Series | pd.DataFrame):
         return rows.index
-    if ids := getattr(rows, "ids", None):
+    if isinstance(ids := getattr(rows, "ids", None), list):
         return pd.Index(ids)
     table = getattr(rows, "table", None)
     return table.index if isinstance(table, pd.DataFrame) and names_people(table.index) else None

@@ -140,7 +140,10 @@ def _from_array(X: Any, space: Any) -> Images:
     if sparse.issparse(X):
         raise InputError("Sparse data is not supported: pass the images as a dense array.")
     try:
-        values = X.filled(np.nan) if isinstance(X, np.ma.MaskedArray) else np.asarray(X)
+        if any(map(np.ma.isMaskedArray, X if isinstance(X, list | tuple) else [X])):
+            masked = np.ma.asarray(X)
+            X = np.ma.filled(masked.astype(np.result_type(masked, np.float32)), np.nan)
+        values = np.asarray(X)
         if values.dtype.kind in "OUS":
             values = values.astype(float)
     except ValueError as error:

@@ -76,3 +76,10 @@ def test_labels_that_show_a_mismatch_are_refused(options):
 def test_row_numbers_are_not_taken_for_ids(ids, rows):
     cohort = Cohort(pd.DataFrame(X), rows, ids=ids, outcome=rows)
     assert cohort.outcome.tolist() == rows.tolist()
+
+
+@pytest.mark.parametrize("dtype", [float, np.int16])
+def test_masked_values_are_missing(dtype):
+    values = np.ma.masked_equal(np.arange(6, dtype=dtype).reshape(2, 3), 4)
+    for images in (values, list(values)):
+        np.testing.assert_array_equal(Cohort(images), [[0, 1, 2], [3, np.nan, 5]])
