@@ -128,6 +128,8 @@ def _prediction(subject: Subject) -> str:
             "How well the model predicts new people has not been measured here; neurosir validate does that."
         )
     metric, name = ("auc", "an AUC") if found.levels else ("r2", "an R²")
+    if len(found.levels or ()) > 2:
+        name += ", averaged over the cuts between levels,"
     score = found.scores[found.scores["metric"] == metric].iloc[0]
     rows = found.differences[found.differences["metric"] == found.main_metric]
     names = baseline_names(subject)
@@ -163,6 +165,13 @@ def warnings(subject: Subject) -> list[tuple[str, str]]:
     if subject.validation is not None and not subject.validation.converged:
         found.append(
             ("Some fits of the validation did not converge.", subject.validation.convergence_message())
+        )
+    if late := [name for name, other in subject.others.items() if not other.converged_]:
+        found.append(
+            (
+                "Some fits under other priors did not converge.",
+                f"The map of {joined(late, 'and of')} is rough.",
+            )
         )
     if (people := subject.facts.n_people or rows) < rows:
         text = (

@@ -146,7 +146,13 @@ def scores(subject: Subject) -> Table | None:
     columns: dict[str, Iterable[Any]] = {"Metric": [name[0].upper() + name[1:] for name in metrics]}
     columns |= {name: _spans(own, "value") for name, own in table.groupby("model", sort=False)}
     key = "; ".join(f"“{name}” is {meaning}" for name, meaning in baseline_names(subject).items())
-    return _table(f"Held-out scores, with 95% intervals. Of the baselines, {key}.", columns)
+    caption = f"Held-out scores, with 95% intervals. Of the baselines, {key}."
+    if len(subject.validation.levels or ()) > 2:
+        caption += (
+            " AUC, Brier score, sensitivity, specificity and calibration are means over the cuts between "
+            "levels, each of which asks “this level or a later one?”."
+        )
+    return _table(caption, columns)
 
 
 def differences(subject: Subject) -> Table | None:

@@ -97,3 +97,12 @@ def test_help_shows_no_value_for_a_flag():
         printed = run(*words, "--help").stdout
         assert "--help" in printed
         assert "bool" not in printed
+
+
+def test_an_ordinal_report_explains_its_scores_and_unconverged_priors_are_named(study):
+    stages = ["--outcome", "stage", "--levels", "CN,MCI,AD", "--folds", 2, "--repeats", 1]
+    result = study.fit(*stages, "--sensitivity", "ising", command="validate")
+    assert "The map of ising is rough" in result.stderr
+    page = Path("out/report.html").read_text("utf-8")
+    assert "an AUC, averaged over the cuts between levels, of" in page
+    assert "this level or a later one?" in page
