@@ -130,7 +130,10 @@ def _labelled(priors: Sequence[str | Prior] | Mapping[str, str | Prior]) -> dict
     if isinstance(priors, Mapping):
         pairs = [(str(label), as_prior(prior)) for label, prior in priors.items()]
     else:
-        pairs = [(prior.name, prior) for prior in map(as_prior, listed(priors))]
+        pairs = [
+            (prior.name, prior)
+            for prior in map(as_prior, [priors] if isinstance(priors, Prior) else listed(priors))
+        ]
     if not pairs:
         raise InputError("priors is empty. Name those to compare, such as ['forest', 'potts-dp'].")
     taken = list(BASELINES)

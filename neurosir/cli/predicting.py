@@ -48,13 +48,15 @@ def run_predict(results: Path, table: Path, people: People, running: Running) ->
 def _new_people(model: Any, table: Path, people: People) -> Cohort:
     """Read people as the training set was read."""
     posterior, stored = model.posterior_, model.metadata_
+    given = all_listed(people.measures)
+    if (measure := stored.get("measure")) and set(given) - {measure}:
+        raise InputError(f"The model takes {measure}, not {','.join(given)}. Leave out --measures.")
     if people.hippunfold:
         people = replace(people, label=people.label or stored.get("label"))
-        given = all_listed(people.measures)
-        if (measure := stored.get("measure")) and set(given) - {measure}:
-            raise InputError(f"The model takes {measure}, not {','.join(given)}. Leave out --measures.")
     else:
         people = replace(people, feature=people.feature or stored.get("feature"))
+        if len(given) == 1 and not posterior.space.parts[0].measure:  # the space does not name its only one
+            people = replace(people, measures=None)
     encoder = posterior.encoder
     roles = {"covariates": encoder.columns, "categorical": encoder.levels, "site": encoder.site}
     return read_people(table, people, posterior.space, needed=posterior.superpixels.labels >= 0, **roles)

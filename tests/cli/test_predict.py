@@ -91,6 +91,10 @@ def test_hippunfold_from_fit_to_predict_remembers_the_sheet(study):
     assert predict(study.table[2:3], "--hippunfold", "hu").exit_code == 0
     other = predict(study.table[2:3], "--hippunfold", "hu", "--measures", "surfarea", "--overwrite")
     assert "The model takes thickness, not surfarea" in other.stderr
+    files = "hu/hippunfold/{participant_id}/surf/{participant_id}_hemi-L_space-T1w_den-2mm_label-dentate"
+    named = ["--images", files + "_thickness.shape.gii", "--overwrite", "--measures"]
+    assert "takes thickness, not area" in predict(study.table[2:3], *named, "area").stderr
+    assert predict(study.table[2:3], *named, "thickness").exit_code == 0
     expected = ns.load("out/model.nc").predict(study.values[2:3, :30])
     np.testing.assert_allclose(pd.read_table("new.tsv")["predicted"], expected, rtol=1e-6)
 
