@@ -12,7 +12,7 @@ from ..cohort.hippunfold_files import find_root
 from ..errors import InputError
 from ..formats.base import side_in_name
 from ..spaces import Grid, Joined, Space, Surface, Volume
-from ..spaces.surface import checked_hemi
+from ..spaces.surface import NO_SIDE, checked_hemi
 from .options import Geometry, People
 
 FILES = ("mesh", "mask", "flat", "atlas", "cortex")
@@ -41,6 +41,8 @@ def chosen_sides(geometry: Geometry) -> list[str]:
 
 def build_space(geometry: Geometry, patterns: list[str]) -> Space:
     """The mesh, mask or grid, with two sides if a pattern stands for both."""
+    if geometry.mesh and [side.lower() for side in all_listed(geometry.hemis)] == [NO_SIDE]:
+        return _one_side(geometry, None)
     source, sides = geometry.mesh or geometry.mask, chosen_sides(geometry)
     if any(map(has_side, [source] if source else patterns)):
         sides = sides or ["L", "R"]
@@ -79,7 +81,7 @@ def _one_side(geometry: Geometry, side: str | None) -> Space:
 
     if geometry.mesh is not None:
         extras = {"flat": file("flat"), "atlas": file("atlas"), "included": file("cortex")}
-        return Surface.from_file(file("mesh"), hemi=side, **extras)
+        return Surface.from_file(file("mesh"), hemi=side or NO_SIDE, **extras)
     if geometry.mask is not None:
         return Volume(file("mask"), atlas=file("atlas"))
     wrap = None if geometry.wrap is None else _numbers(geometry.wrap, "--wrap", "0 or 0,1")

@@ -68,7 +68,7 @@ class Geometry:
     flat: Annotated[Text, space("FILE", "The unfolded mesh, for figures.")] = None
     atlas: Annotated[Text, space("FILE", "Labels, such as subfields.")] = None
     cortex: Annotated[Text, space("FILE", "A label of the vertices to keep, such as lh.cortex.label.")] = None
-    hemis: Annotated[Texts, space("L,R", "The sides to use, or the side of a lone mesh.")] = None
+    hemis: Annotated[Texts, space("L,R", "The sides to use, or the side of a lone mesh (or none).")] = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,6 +15,10 @@ from neurosir.formats.base import side_in_name
 _AFFINE_TOLERANCE = 1e-3  # mm; headers hold float32
 
 
+class _OtherSide(InputError):
+    """A file contradicts the side that it is to fill."""
+
+
 @dataclass
 class Layer:
     """Where each person's values for some columns of a space come from.
@@ -69,7 +73,7 @@ class Layer:
                 raise InputError(f"has {len(maps.values)} maps in one file, where one is needed")
             target[self.columns] = self._flatten(maps.values[0], maps, source)
         except InputError as error:
-            return f"{who} {error}: {describe(source)}{self._hint(maps.values[0])}"
+            return f"{who} {error}: {describe(source)}{self._hint(maps.values[0], error)}"
         return None
 
     def stack_length(self) -> int:
@@ -120,7 +124,7 @@ class Layer:
         if self.hemi:
             for side in (maps.hemi, None if maps.kind == "cifti" else side_in_name(describe(source))):
                 if side and side != self.hemi:
-                    raise InputError(f"has a file of hemisphere {side} where {self.hemi} is needed")
+                    raise _OtherSide(f"has a file of hemisphere {side} where {self.hemi} is needed")
         flat = flatten(values[np.newaxis], self.space)[0]
         if maps.affine is not None and values.ndim == 3:
             if self.affine is None:
@@ -133,7 +137,9 @@ class Layer:
                 )
         return flat
 
-    def _hint(self, values: np.ndarray) -> str:
+    def _hint(self, values: np.ndarray, error: InputError) -> str:
+        if isinstance(error, _OtherSide):
+            return "\nIf one mesh serves either side, give it one with --hemis L, R or none (hemi=)."
         if len(parts := self.space.parts) > 1 and parts[0].hemi and values.size == parts[0].space.size:
             return "\nIs it of one side? Both are needed: write the side in the pattern as {hemi}."
         wrong_length = isinstance(self.space, spaces.Surface) and values.shape == (values.size,)

@@ -159,7 +159,7 @@ def _check_hemi_column(patterns: list[str], space: Any, roster: Roster) -> None:
             if set(roster.texts(column)) != {side}:
                 raise InputError(
                     f"{{hemi}} could mean the mesh's side, {side}, or the table's column {column}, which has "
-                    "other values. Select that side's rows, or rename the column."
+                    "other values. Select that side's rows, rename the column, or add --hemis none (hemi=)."
                 )
 
 

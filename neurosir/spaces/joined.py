@@ -84,7 +84,7 @@ def _checked_sides(parts: Space | Mapping[str, Space]) -> tuple[tuple[str | None
         if hemi and space.hemi not in (None, hemi):
             raise InputError(
                 f"The space given as side {hemi} has hemi={space.hemi!r}. Are they swapped? To use one mesh "
-                f"for both sides, read it again with hemi={hemi!r}; by default its name gives the side."
+                f"for both sides, read it again with hemi={hemi!r}; by default its file gives the side."
             )
     if len({type(space) for _, space in sides}) > 1:
         raise InputError(f"Both sides must be the same kind of space, got {sides[0][1]} and {sides[1][1]}.")

@@ -15,6 +15,8 @@ from neurosir.spaces.base import Space, State, as_included
 from neurosir.spaces.graph import Graph
 from neurosir.spaces.mesh import checked_coords, checked_mesh, mesh_graph, vertex_areas
 
+NO_SIDE = "none"
+
 
 class Surface(Space):
     """A triangle mesh, open or closed, with one element per vertex.
@@ -75,12 +77,14 @@ class Surface(Space):
     ) -> Surface:
         """Read a mesh in any format that `neurosir.formats.read_mesh` knows.
 
-        `hemi` defaults to the side that the file's name or header states. The rest is as for `Surface`.
+        `hemi` defaults to the side that the file's name or header states; "none" takes maps of either side.
+        The rest is as for `Surface`.
         """
         coords, faces = formats.read_mesh(path)
         coords, faces = checked_mesh(coords, faces, f"The mesh {path}")
         own = formats.stated_side(path)
-        surface = cls(coords, faces, hemi=hemi or own, flat=flat, atlas=atlas, included=included)
+        hemi = None if hemi == NO_SIDE else hemi or own
+        surface = cls(coords, faces, hemi=hemi, flat=flat, atlas=atlas, included=included)
         for extra in (flat, atlas, included):
             side = formats.stated_side(extra) if isinstance(extra, str | PathLike) else None
             if surface.hemi and side not in (None, own, surface.hemi):

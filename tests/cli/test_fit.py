@@ -137,7 +137,7 @@ def test_ctrl_c_writes_the_results_so_far(study, monkeypatch):
     assert Path("out.checkpoint").exists()
 
 
-def test_ctrl_c_spares_a_finished_result_and_keeps_its_draws_in_the_checkpoint(study, monkeypatch, undrawn):
+def test_ctrl_c_spares_a_finished_result_and_keeps_its_draws_in_the_checkpoint(study, monkeypatch):
     study.fit()
     before = Path("out/model.nc").read_bytes()
     with monkeypatch.context() as patch:
@@ -217,7 +217,7 @@ def test_a_volume_comes_back_on_the_masks_grid(study):
     assert not image.get_fdata()[0, 0].any()
 
 
-def test_sides_under_any_names_come_left_first(study, undrawn):
+def test_sides_under_any_names_come_left_first(study):
     for name, values in zip(("all_17", "all_53"), np.hsplit(study.values, 2), strict=True):
         study.stack(name, values)
     images = ["--images", "all_{17|53}.npy", "--stack-ids", "ids.txt", "--mesh", "hemi-{L|R}.surf.gii"]
@@ -226,7 +226,7 @@ def test_sides_under_any_names_come_left_first(study, undrawn):
     np.testing.assert_array_equal(ns.load("named/model.nc").coef_, ns.load("out/model.nc").coef_)
 
 
-def test_a_hemi_column_that_contradicts_the_mesh_is_refused(study, undrawn):
+def test_a_hemi_column_that_contradicts_the_mesh_is_refused(study):
     study.table["hemi"] = np.resize(list("LLR"), 40)
     study.save()
     result = study.fit("--mesh", "hemi-L.surf.gii")
@@ -261,7 +261,7 @@ def test_the_main_fit_outlasts_whatever_stops_the_folds(study, monkeypatch, stop
     assert not Path("out.checkpoint").exists()
 
 
-def test_a_repeated_list_adds_up(study, undrawn):
+def test_a_repeated_list_adds_up(study):
     study.fit("--hemis", "L", "--hemis", "R", "--levels", "AD", "--levels", "CN")
     model = ns.load("out/model.nc")
     assert [part.hemi for part in model.posterior_.space.parts] == ["L", "R"]
@@ -271,7 +271,7 @@ def test_a_repeated_list_adds_up(study, undrawn):
 @pytest.mark.parametrize(
     ("command", "stage"), [("validate", "validation.run.Plan.run"), ("fit", "cli.fitting.write_maps")]
 )
-def test_a_run_killed_after_the_main_fit_does_not_repeat_it(study, monkeypatch, undrawn, command, stage):
+def test_a_run_killed_after_the_main_fit_does_not_repeat_it(study, monkeypatch, command, stage):
     study.fit("--out", "whole")
     with monkeypatch.context() as patch:
         patch.setattr(f"neurosir.{stage}", lambda *args: sys.exit(137))
@@ -282,7 +282,7 @@ def test_a_run_killed_after_the_main_fit_does_not_repeat_it(study, monkeypatch, 
     assert not Path("out.checkpoint").exists()
 
 
-def test_the_side_in_a_meshs_header_counts(study, undrawn):
+def test_the_side_in_a_meshs_header_counts(study):
     for hemi, name in zip("LR", ("left", "right"), strict=True):
         formats.write_mesh(f"pial_{name}.gii", *sheet(5, 6), hemi)
     words = ["fit", "people.csv", "--outcome", "dx", "--out", "out", *QUICK, "--images"]
@@ -290,3 +290,8 @@ def test_the_side_in_a_meshs_header_counts(study, undrawn):
     assert "hemisphere R where L is needed" in run(*right).stderr
     assert "pial_right.gii is not of side L" in run(*words, PATTERN, "--mesh", "pial_{right|left}.gii").stderr
     assert run(*right, "--hemis", "R").exit_code == 0
+    study.table["hemi"] = list("LLRR") * 10
+    study.save()
+    own = [*words, PATTERN, "--mesh", "pial_left.gii", "--overwrite"]
+    assert "--hemis none" in run(*own).stderr
+    assert run(*own, "--hemis", "none").exit_code == 0
