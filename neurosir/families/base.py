@@ -7,9 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..kernels.working import Working
-
-type Arrays = dict[str, np.ndarray]
+from ..kernels.working import Arrays, Working
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+type Arrays = dict[str, np.ndarray]
 KNOWN = -1.0
 """The noise shape that fixes σ² at 1."""
 

@@ -10,10 +10,8 @@ from typing import Any, ClassVar, NoReturn
 import numpy as np
 
 from ..errors import InputError
-from ..kernels.working import Working
+from ..kernels.working import Arrays, Working
 from .design import Design
-
-type Arrays = dict[str, np.ndarray]
 
 
 class Sampler(ABC):
