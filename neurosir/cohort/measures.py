@@ -3,13 +3,18 @@
 import re
 from typing import Any
 
+import pandas as pd
+
 from neurosir import spaces
+from neurosir.cohort.columns import matching_columns
 from neurosir.cohort.layers import is_cifti
 from neurosir.cohort.patterns import has_side
 from neurosir.errors import InputError
 
 
-def match_measures(space: Any, patterns: list[str], names: list[str]) -> tuple[Any, list[str]]:
+def match_measures(
+    space: Any, patterns: list[str], names: list[str], table: pd.DataFrame
+) -> tuple[Any, list[str]]:
     """The space with a part for each measure, and the patterns in its order. `names` may be empty."""
     if not isinstance(space, spaces.Space):
         raise InputError(
@@ -21,11 +26,17 @@ def match_measures(space: Any, patterns: list[str], names: list[str]) -> tuple[A
             return space, _in_order(patterns, names, measures)
         _check_order(patterns, measures)
         return space, patterns
-    per_part = len(patterns) == len(parts) and not any(has_side(each) or is_cifti(each) for each in patterns)
+    per_part = len(patterns) == len(parts) and not any(_both_sides(each, table) for each in patterns)
     if not names and (len(patterns) == 1 or per_part):
         return space, patterns
     sides = space if len(parts) == 1 else {part.hemi or part.name: part.space for part in parts}
     return spaces.Joined(sides, measures=names or _distinct_names(patterns)), patterns
+
+
+def _both_sides(pattern: str, table: pd.DataFrame) -> bool:
+    """Whether a pattern, or the column of paths that it names, stands for the files of both sides."""
+    columns = matching_columns(table, pattern[1:-1]) if pattern.startswith("{") else []
+    return any(has_side(path) or is_cifti(path) for path in [pattern, *table[columns].stack().dropna()])
 
 
 def _in_order(patterns: list[str], names: list[str], measures: list[str]) -> list[str]:

@@ -59,7 +59,7 @@ def from_table(
     if not given or not all(isinstance(pattern, str | os.PathLike) for pattern in given):
         raise InputError("images must be one or more patterns. For maps in memory, use Cohort(images, ...).")
     patterns = [_as_pattern(os.fspath(pattern), roster.table) for pattern in given]
-    space, patterns = match_measures(space, patterns, listed(measures))
+    space, patterns = match_measures(space, patterns, listed(measures), roster.table)
     slots = _slots(patterns, space, roster.table)
     in_pattern = list(dict.fromkeys(name for slot in slots for name in fields(slot.pattern)))
     stacks = [slot for slot in slots if not fields(slot.pattern)]

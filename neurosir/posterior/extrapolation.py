@@ -61,9 +61,8 @@ class Spread:
         """From the training images and the (U,) posterior mean."""
         areas, deviations = reduction.superpixels.graph.areas, reduction.deviations
         clear = np.abs(reduction.means) > CLEAR_OF_ZERO * deviations.std(axis=0)
-        clear &= ~np.isclose(deviations, -reduction.means, atol=0).any(
-            axis=0
-        )  # as in tissue maps less lesions
+        zeros = np.isclose(deviations, -reduction.means, atol=0)  # as in tissue maps less lesions
+        clear &= ~zeros.any(axis=0)
         return cls(
             reduction.scales * np.sqrt(areas / areas.mean()),
             effect / (np.std(deviations @ effect) or np.inf),

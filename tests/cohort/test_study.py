@@ -90,6 +90,11 @@ def test_several_patterns_are_several_measures(study):
     cohort = study.read([PATTERN, other])
     assert [part.name for part in cohort.space.parts][1:3] == ["hemi-R_thickness", "hemi-L_curvature"]
     np.testing.assert_array_equal(cohort.images, np.hstack([study.values, -study.values]))
+    for column, pattern in {"a": PATTERN, "b": other, "left": PATTERN.replace("{hemi}", "L")}.items():
+        study.table[column] = [pattern.replace("{participant_id}", who) for who in study.ids]
+    np.testing.assert_array_equal(study.read(["a", "b"]).images, cohort.images)
+    study.table["right"] = study.table["left"].str.replace("hemi-L", "hemi-R")
+    np.testing.assert_array_equal(study.read(["left", "right"]).images, study.values)
 
 
 def test_a_stack_is_joined_on_exact_ids(study):
