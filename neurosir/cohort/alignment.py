@@ -14,6 +14,8 @@ def row_labels(rows: Any) -> pd.Index | None:
     """A pandas index, or the labels by which Images or a Cohort know their people."""
     if isinstance(rows, pd.Series | pd.DataFrame):
         return rows.index
+    if isinstance(rows, dict):  # of columns
+        return next((own.index for own in rows.values() if isinstance(own, pd.Series)), None)
     if isinstance(ids := getattr(rows, "ids", None), list):
         return pd.Index(ids)
     table = getattr(rows, "table", None)

@@ -88,6 +88,8 @@ class Cohort:
         )
         if site is not None and (self.covariates is None or site not in self.covariates.columns):
             raise InputError(f"The site {site!r} is not among the covariates.")
+        if isinstance(outcome, pd.DataFrame) and outcome.shape[1] == 1:
+            outcome = outcome.iloc[:, 0]
         self.outcome = None if outcome is None else self._aligned(pd.Series(outcome), "outcome", index)
         if table is None:
             table = pd.DataFrame(index=range(len(self))) if self.covariates is None else self.covariates

@@ -143,6 +143,8 @@ def _from_array(X: Any, space: Any) -> Images:
         if any(map(np.ma.isMaskedArray, X if isinstance(X, list | tuple) else [X])):
             masked = np.ma.asarray(X)
             X = np.ma.filled(masked.astype(np.result_type(masked, np.float32)), np.nan)
+        elif isinstance(X, pd.DataFrame) and not all(isinstance(kind, np.dtype) for kind in X.dtypes):
+            X = X.astype(float)  # pandas' own missing value becomes NaN
         values = np.asarray(X)
         if values.dtype.kind in "OUS":
             values = values.astype(float)

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 
 from ..cohort import Cohort
+from ..cohort.alignment import check_alignment
 from ..errors import InputError
 from ..families import Family, Logit, Ordinal, Probit
 from ..posterior import Posterior
@@ -110,6 +111,7 @@ class SIRClassifier(ClassifierMixin, SIREstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, covariates: Any = None) -> float:
         """The share of labels predicted right. They match in any spelling, but one at least must be known."""
+        check_alignment(outcome=y, images=X, covariates=covariates)
         predicted, labels = self.predict(X, covariates), pd.Series(np.ravel(y)).rename("row {}".format)
         codes = self._level_codes(labels)
         if (codes < 0).all():

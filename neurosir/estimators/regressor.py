@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
+from ..cohort.alignment import check_alignment
 from ..cohort.messages import some
 from ..errors import InputError
 from ..families import Family, Gaussian, NegativeBinomial
@@ -111,4 +112,5 @@ class SIRRegressor(RegressorMixin, SIREstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, covariates: Any = None) -> float:
         """R² of the predictions."""
+        check_alignment(outcome=y, images=X, covariates=covariates)
         return float(r2_score(y, self.predict(X, covariates), sample_weight=sample_weight))

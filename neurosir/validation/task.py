@@ -70,6 +70,7 @@ class Task:
         levels = tuple(map(_plain, model.levels_.tolist())) if hasattr(model, "levels_") else None
         who = np.unique(images.ids or np.arange(len(images)), return_inverse=True)[1]
         table = X.table if isinstance(X, Cohort) else cohort.table
+        check_alignment(groups=groups, images=X, outcome=y, covariates=covariates)
         codes, name = _groups(groups, cohort, table, who)
         _check_people(coded, levels, who, n_folds)  # before the images, which may then show copies
         features = Features.of(images)
@@ -129,7 +130,6 @@ def _groups(
         raise InputError(f"There are {len(who)} images, but groups has the shape {np.shape(groups)}.")
     else:
         cells = pd.Series(groups, name=getattr(groups, "name", None) or "group")
-        check_alignment(groups=groups, images=cohort, covariates=cohort.covariates)
     codes = as_categories(cells, na_is_level=True).cat.codes.to_numpy(int)
     if (codes < 0).any():
         missing = some(np.array(cohort.images.names)[codes < 0])

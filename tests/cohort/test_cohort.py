@@ -83,3 +83,10 @@ def test_masked_values_are_missing(dtype):
     values = np.ma.masked_equal(np.arange(6, dtype=dtype).reshape(2, 3), 4)
     for images in (values, list(values)):
         np.testing.assert_array_equal(Cohort(images), [[0, 1, 2], [3, np.nan, 5]])
+
+
+def test_nullable_images_and_an_outcome_in_a_frame():
+    images = pd.DataFrame({"a": [1, 2], "b": [None, None]}, dtype="Float64")
+    cohort = Cohort(images, outcome=pd.DataFrame({"y": [3, 4]}))
+    np.testing.assert_array_equal(cohort, [[1, np.nan], [2, np.nan]])
+    assert cohort.outcome.to_dict() == {0: 3, 1: 4}

@@ -169,6 +169,7 @@ def test_bad_new_people_name_the_cause():
         (X, TABLE.assign(sex="X"), "has not seen: 'X'"),
         (spoiled(X, (2, 0), np.nan), TABLE, "row 2 has NaN"),
         (pd.DataFrame(X), TABLE[::-1], "another order"),
+        (pd.DataFrame(X), dict(TABLE[::-1].items()), "another order"),
     ]:
         with pytest.raises(ns.InputError, match=message):
             model.predict(images, table)
@@ -227,6 +228,12 @@ def test_a_dataframe_of_images_must_keep_its_columns_in_order(tmp_path):
             model.predict(images)
     np.testing.assert_allclose(model.predict(mixed[model.feature_names_in_]), model.predict(X))
     assert not hasattr(model.fit(X, SCORE), "feature_names_in_")
+
+
+def test_a_score_checks_the_order_of_the_outcome():
+    for model, y in [(regressor(), pd.Series(SCORE)), (classifier((False, True)), pd.Series(SCORE > 0))]:
+        with pytest.raises(ns.InputError, match="another order"):
+            model.fit(X, y).score(pd.DataFrame(X), y[::-1])
 
 
 def test_an_outcome_is_checked_against_a_cohorts_labels():

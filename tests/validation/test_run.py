@@ -227,3 +227,11 @@ def test_files_are_not_replaced_unasked_and_damage_is_named(binary, tmp_path):
 def test_a_gain_never_shows_a_limit_rounded_to_zero(binary):
     narrow = binary.differences.assign(difference=-0.12, low=-0.24, high=-0.002, verdict="gain")
     assert "-0.120 (-0.240 to -0.002)" in replace(binary, differences=narrow).summary()
+
+
+def test_groups_in_another_order_than_the_outcome_are_refused():
+    cohort, score = study()
+    y = pd.Series(np.asarray(score), [f"sub-{i}" for i in range(len(score))])
+    sites = pd.Series(np.arange(len(y)) % 3, y.index)
+    with pytest.raises(ns.InputError, match="groups have labels of the outcome, but in another order"):
+        ns.validate(QuickRegressor(SPACE), np.asarray(cohort), y, groups=sites[::-1], **QUICK)
