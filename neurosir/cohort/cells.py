@@ -15,7 +15,11 @@ from neurosir.errors import InputError
 from neurosir.formats.tables import cell_text
 
 _MISSING = frozenset({"", "n/a", "#n/a", "n.a.", "nan", "<na>", "null", ".", "-", "--", "–", "—", "?"})
-_SITE_NAME = re.compile(r"(.*[\W_])?(site|cent(er|re)|scanner|country|continent)[\W_]?(id|no|code)?", re.I)
+_MISSING |= {"#null!", "#value!", "#div/0!", "#ref!", "#num!", "#name?"}  # of SPSS and spreadsheets
+_SITE_NAME = re.compile(
+    r"(.*[\W_]|scan|study)?(site|cent(er|re)|scanner|country|continent)[\W_]?(id|no|num|number|code|key)?",
+    re.I,
+)
 _POINT = re.compile(r"[+-]?((\d+|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.I | re.A)
 _COMMA = re.compile(r"[+-]?((\d+|[1-9]\d{0,2}([. ']\d{3})+)(,\d+)?|,\d+)(e[+-]?\d+)?", re.I | re.A)
 _DATE = re.compile(
@@ -34,9 +38,15 @@ def is_missing(text: str, *, na_is_level: bool = False) -> bool:
     return folded in _MISSING or (folded == "na" and not na_is_level)
 
 
-def names_a_site(column: object) -> bool:
-    """Whether a column's name says that its values are places, even if they are numbers."""
-    return _SITE_NAME.fullmatch(str(column)) is not None
+def names_a_site(column: object, texts: Iterable[str] = ()) -> bool:
+    """Whether a column's name says that its values are places, even if they are numbers.
+
+    A longer name, such as ``age_center``, does not if its ``texts`` have negative numbers or fractions.
+    """
+    if not (found := _SITE_NAME.fullmatch(str(column))):
+        return False
+    values = [value for text in texts if found[1] for value in readings(text).values()]
+    return all(value >= 0 and value.is_integer() for value in values)
 
 
 def readings(text: str) -> dict[str, float]:
@@ -124,7 +134,8 @@ def as_numbers(cells: pd.Series, *, marks: Iterable[str] = (), hint: str = "") -
         if text in options and text not in chosen:
             raise InputError(
                 f"Column {cells.name!r} has {text!r} for {who}, which may be {options[text]['.']:g} or "
-                f"{options[text][',']:g}. Save it with a decimal point and no thousands separator."
+                f"{options[text][',']:g}. Save the column without thousands separators, and with a "
+                "decimal point and four decimals if it has fractions."
             )
     return pd.Series([chosen.get(text, np.nan) for text in texts], cells.index, float, cells.name)
 
@@ -136,9 +147,11 @@ def _settle(options: dict[str, dict[str, float]], table_marks: set[str]) -> dict
     marks = own or table_marks
     grouping = {sign for text, found in clear.items() for sign in ".," if sign in text and sign not in found}
     chosen = {text: next(iter(found.values())) for text, found in clear.items()}
+    # Beside 950 and 987, 1.316 may well be a thousand and more.
+    hundreds = sum(100 <= value < 1000 for value in chosen.values()) > max(1, len(chosen) / 2)
     for text in options.keys() - clear.keys():
         sign, other = (",", ".") if "," in text else (".", ",")
-        if marks == {sign} or (sign == "." and not own and marks != {","}):
+        if marks == {sign} or (sign == "." and not own and marks != {","} and not hundreds):
             chosen[text] = options[text][sign]
         elif sign in grouping and own == {other}:
             chosen[text] = options[text][other]

@@ -25,7 +25,8 @@ from neurosir.errors import InputError
 from neurosir.formats.tables import cell_text, read_table
 
 type Selection = Mapping[str, Any] | Sequence[str] | str | None
-_LOW_CODES, _HIGH_CODES = (-1, -4, -9, -99, -999, -9999), (99, 999, 9999, 99999)
+_LOW_CODES = (-1, -3, -4, -7, -8, -9, -99, -999, -9999)
+_HIGH_CODES = (77, 88, 99, 777, 888, 999, 7777, 8888, 9999, 99999)
 
 
 class Roster:
@@ -269,7 +270,7 @@ class Roster:
         return cells.set_axis(self.table.index)
 
     def _add_covariate(self, name: str, column: str, declared: bool) -> None:
-        cells = self._typed(name, column, declared or names_a_site(column))
+        cells = self._typed(name, column, declared or names_a_site(column, self.texts(column)))
         self.covariates[name] = cells
         if isinstance(cells.dtype, pd.CategoricalDtype) and not (declared or column in self._declared):
             self._undeclared.append(name)

@@ -175,3 +175,23 @@ def test_a_code_far_above_the_other_values_is_pointed_out(study, value, noted):
     study.table.loc[0, "age"] = value
     for roles in ({}, {"outcome": "age", "covariates": []}):
         assert (f"age is {value} for 1 person" in "".join(study.read(**roles).notes)) == noted
+
+
+def test_several_codes_do_not_hide_each_other(study):
+    study.table.loc[[0, 1], "age"] = 777, 999
+    assert "age is 777 or 999 for 2 people" in "".join(study.read().notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "places"),
+    [
+        ("ScanSite", [1, 2, 3], True),
+        ("site_number", [1, 2, 3], True),
+        ("site", [1.1, 1.2, 2.1], True),
+        ("age_center", [-2, 0, 3], False),
+        ("motion_in_scanner", [0.1, 0.2, 0.4], False),
+    ],
+)
+def test_numbers_are_places_if_the_name_and_the_values_allow(study, name, values, places):
+    study.table[name] = values * 4
+    assert (study.read(covariates=[name]).covariates[name].dtype == "category") == places

@@ -231,7 +231,10 @@ def test_a_dataframe_of_images_must_keep_its_columns_in_order(tmp_path):
 
 
 def test_a_score_checks_the_order_of_the_outcome():
-    for model, y in [(regressor(), pd.Series(SCORE)), (classifier((False, True)), pd.Series(SCORE > 0))]:
+    for model, y in [
+        (regressor(), pd.Series(SCORE)),
+        (classifier((False, True)), pd.Series(SCORE > SCORE.mean())),
+    ]:
         with pytest.raises(ns.InputError, match="another order"):
             model.fit(X, y).score(pd.DataFrame(X), y[::-1])
 
