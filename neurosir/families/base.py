@@ -20,7 +20,7 @@ class Family(ABC):
 
     name: ClassVar[str]
     covariate_variance: ClassVar[float] = 100.0
-    """Prior variance of the effect of a standardised covariate, in units of σ²."""
+    """Prior variance of the intercept, and at most of a standardised covariate's effect, in units of σ²."""
     latent: ClassVar[bool] = True
     """Whether the working response changes from sweep to sweep."""
     latent_scale: ClassVar[bool] = False
@@ -31,6 +31,10 @@ class Family(ABC):
     def location_scale(self, y: np.ndarray) -> tuple[float, float]:
         """The sampler's linear predictor is (the user's − location) / scale."""
         return 0.0, 1.0
+
+    def covariate_variances(self, y: np.ndarray, covariates: np.ndarray) -> np.ndarray:
+        """(q,) prior variances of the effects of centred covariates (n, q), in units of σ²."""
+        return np.full(covariates.shape[1], self.covariate_variance)
 
     def check(self, y: np.ndarray, names: Sequence[str]) -> None:  # noqa: B027 (most families take any)
         """Refuse values that the family cannot give. `names` says whose each is."""

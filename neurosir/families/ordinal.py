@@ -12,6 +12,9 @@ from ..kernels.probit import draw_latents
 from ..kernels.working import Working
 from .base import Arrays, Family
 
+EVENTS_PER_COVARIATE = 10
+"""With so many people outside the largest level for each covariate, each may explain as much as the noise."""
+
 
 def _bounds(cutpoints: np.ndarray) -> np.ndarray:
     """The limits of each level, from the free cut-points on the last axis: −∞, 0, the cut-points, ∞."""
@@ -28,6 +31,7 @@ class Ordinal(Family):
     """
 
     latent_scale: ClassVar[bool] = True
+    noise_variance: ClassVar[float] = 1.0
     n_levels: int = 2
     cutpoint_scale: float = 10.0
 
@@ -44,6 +48,16 @@ class Ordinal(Family):
         self, outcome: np.ndarray, predictor: np.ndarray, cutpoints: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
         """A draw of the latent responses, with the `weights` and `limits` of `Working`."""
+
+    def covariate_variances(self, y: np.ndarray, covariates: np.ndarray) -> np.ndarray:
+        """Narrower in a small study, where an image can separate the levels by chance.
+
+        Nothing but the prior then bounds the size of the predictor, and q wide priors inflate it as size^q.
+        """
+        count = max(covariates.shape[1], 1)
+        events = (len(y) - np.bincount(y).max()) / count
+        share = max((events / EVENTS_PER_COVARIATE) ** 2, 1 / count)
+        return np.minimum(share * self.noise_variance / covariates.var(axis=0), self.covariate_variance)
 
     def _interval(
         self, y: np.ndarray, predictor: np.ndarray, cutpoints: np.ndarray
@@ -133,6 +147,7 @@ class Logit(Ordinal):
     """Logistic latent noise, made Gaussian by Pólya-Gamma weights (Polson, Scott and Windle 2013)."""
 
     name: ClassVar[str] = "logit"
+    noise_variance: ClassVar[float] = np.pi**2 / 3
     log_cdf = staticmethod(special.log_expit)
 
     @staticmethod

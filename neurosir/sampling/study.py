@@ -100,6 +100,9 @@ class Study:
         fixed = np.column_stack([np.ones(len(units)), self.covariates])
         variances = np.full(fixed.shape[1], self.family.covariate_variance)
         shrunken, outcome = np.append(False, self.shrunken), self.family.encode(self.y)
+        variances[1:][~self.shrunken] = self.family.covariate_variances(
+            self.y, self.covariates[:, ~self.shrunken]
+        )
         design = Design(units, fixed, variances, shrunken, outcome, layout.graph, layout.parcels(self.space))
         return Reduction(layout, means, scales, keep_within_sites(design), design)
 

@@ -233,7 +233,7 @@ def test_a_dataframe_of_images_must_keep_its_columns_in_order(tmp_path):
 def test_a_score_checks_the_order_of_the_outcome():
     for model, y in [
         (regressor(), pd.Series(SCORE)),
-        (classifier((False, True)), pd.Series(SCORE > SCORE.mean())),
+        (classifier((False, True)), pd.Series(SCORE.mean() < SCORE)),
     ]:
         with pytest.raises(ns.InputError, match="another order"):
             model.fit(X, y).score(pd.DataFrame(X), y[::-1])
@@ -261,3 +261,14 @@ def test_score_matches_labels_as_a_table_does_and_needs_a_known_one():
     assert model.score(X, ["AD", *model.predict(X)[1:]]) == pytest.approx(89 / 90)
     with pytest.raises(ns.InputError, match="one of False, True, but is 'AD' for row 0"):
         model.score(X, ["AD"] * 90)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_covariates_do_not_inflate_a_small_study_of_diagnoses(seed):
+    rng = np.random.default_rng(seed)
+    images, covariates = rng.normal(size=(60, 100)), rng.normal(size=(60, 8))
+    y = rng.normal(0.5 * covariates[:, 0]) > 0
+    model = ns.SIRClassifier(ns.Grid((10, 10)), max_sweeps=500, random_state=0, verbose=0)
+    rows = model.fit(images, y, covariates).covariate_effects_
+    assert rows["low"][0] < 0.5 < rows["high"][0] < 2
+    assert model.regions().empty

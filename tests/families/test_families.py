@@ -50,3 +50,13 @@ def test_probit_latents_come_with_the_limits_of_their_level(cutpoints):
     y, bounds = np.arange(len(cutpoints) + 2), [-np.inf, 0, *cutpoints, np.inf]
     limits = Probit(len(y)).latents(y, np.zeros(len(y)), np.array(cutpoints), np.random.default_rng(0))[2]
     np.testing.assert_array_equal(limits, [bounds[:-1], bounds[1:]])
+
+
+def test_the_covariates_prior_is_narrow_only_in_a_small_study():
+    def variances(n, q, family=Probit):
+        return family().covariate_variances(np.arange(n) % 2, np.tile([[-1], [1]], (n // 2, q)))
+
+    assert variances(1000, 4) == pytest.approx(100)
+    assert variances(80, 4) == pytest.approx(1)
+    assert variances(80, 4, Logit) == pytest.approx(np.pi**2 / 3)
+    assert variances(40, 20).sum() == pytest.approx(1)
