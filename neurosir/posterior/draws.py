@@ -190,7 +190,7 @@ class Posterior:
 
     @cached_property
     def _new_site(self) -> np.ndarray:
-        """(T,) a new site's effect: as spread out as those of the known sites, and 0 on average."""
+        """(T,) a new site's effect, which is 0 on average."""
         effects = self.pooled["covariates"][:, self.encoder.shrunken]
         return new_site_effects(effects, self.pooled.get("sigma", np.ones(len(effects))))
 
