@@ -209,14 +209,15 @@ class Posterior:
         start, people = 0, self._deviations(images) if deviations is None else iter(deviations)
         while len(units := np.array(list(islice(people, PEOPLE_AT_ONCE)))):
             rows = slice(start, start := start + len(units))
-            oddities.append(self.spread.oddities(units, self.unit_means))
+            if deviations is None:  # the fit has checked its own people
+                oddities.append(self.spread.oddities(units, self.unit_means))
             predictor = baseline + effect @ units.T + self.pooled["covariates"] @ coded[rows].T
             if self.encoder.shrunken.any():
                 unseen = self.encoder.at_unseen_site(coded[rows])
                 expected = 0 if self.site_slopes is None else units[unseen] @ self.site_slopes
                 predictor[:, unseen] += expected + (0 if typical else self._new_site[:, None])
             yield predictor
-        if deviations is None:  # the fit has checked its own people
+        if oddities:
             point_out_images(np.concatenate(oddities), images.names)
 
     def expected(self, images: Images, covariates: object) -> np.ndarray:

@@ -82,12 +82,11 @@ class Surface(Space):
         """
         coords, faces = formats.read_mesh(path)
         coords, faces = checked_mesh(coords, faces, f"The mesh {path}")
-        own = formats.stated_side(path)
-        hemi = None if hemi == NO_SIDE else hemi or own
+        hemi = None if hemi == NO_SIDE else hemi or formats.stated_side(path)
         surface = cls(coords, faces, hemi=hemi, flat=flat, atlas=atlas, included=included)
         for extra in (flat, atlas, included):
-            side = formats.stated_side(extra) if isinstance(extra, str | PathLike) else None
-            if surface.hemi and side not in (None, own, surface.hemi):
+            side = formats.stated_side(extra) if hemi and isinstance(extra, str | PathLike) else None
+            if side not in (None, surface.hemi) and side != formats.stated_side(path):
                 warnings.warn(
                     f"{extra} is of side {side}, but is used for side {surface.hemi}. That is right only if "
                     "the template's two sides share their vertices.",
