@@ -55,7 +55,7 @@ def _new_people(model: Any, table: Path, people: People) -> Cohort:
         people = replace(people, label=people.label or stored.get("label"))
     else:
         people = replace(people, feature=people.feature or stored.get("feature"))
-        if len(given) == 1 and not posterior.space.parts[0].measure:  # the space does not name its only one
+        if len(given) == 1 and not posterior.space.measure_names:  # the space does not name its only one
             people = replace(people, measures=None)
     encoder = posterior.encoder
     roles = {"covariates": encoder.columns, "categorical": encoder.levels, "site": encoder.site}

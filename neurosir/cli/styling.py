@@ -30,7 +30,7 @@ def styled_by(look: Look, space: Space, earlier: Style) -> Style:
 
 
 def _units(text: str | None, space: Space) -> str | dict[str, str] | None:
-    units, measures = listed(text), list(dict.fromkeys(part.measure or "" for part in space.parts))
+    units, measures = listed(text), space.measure_names or [""]
     if len(units) < 2:
         return units[0] if units else None
     if len(units) != len(measures):

@@ -92,7 +92,7 @@ def _wanted(measures: list[str], hemis: list[str], space: Any) -> list[tuple[str
         return [(measure, hemi) for measure in dict.fromkeys(measures or ["thickness"]) for hemi in sides]
     if any(part.hemi is None for part in space.parts):
         raise InputError("The space does not say which side it is, so its HippUnfold files cannot be chosen.")
-    held = list(dict.fromkeys(part.measure for part in space.parts if part.measure))
+    held = space.measure_names
     if measures and (set(measures) != set(held) if held else len(measures) > 1):
         raise InputError(f"The space holds {some(held) or 'one measure'}, not {some(measures)}.")
     return [(part.measure or (measures or ["thickness"])[0], part.hemi) for part in space.parts]

@@ -21,7 +21,7 @@ def match_measures(
             f"space must be a Surface, Volume, Grid or Joined space, not {type(space).__name__}."
         )
     parts = space.parts
-    if measures := list(dict.fromkeys(part.measure for part in parts if part.measure)):
+    if measures := space.measure_names:
         if names:
             return space, _in_order(patterns, names, measures)
         _check_order(patterns, measures)

@@ -123,7 +123,7 @@ def _as_pattern(text: str, table: pd.DataFrame) -> str:
 
 def _slots(patterns: list[str], space: Any, table: pd.DataFrame) -> list[_Slot]:
     """Share the space's columns out among the patterns: one for each measure, or one for each part."""
-    measures = list(dict.fromkeys(part.measure for part in space.parts))
+    measures = space.measure_names or [None]
     if len(patterns) == len(measures):
         groups = [[part for part in space.parts if part.measure == measure] for measure in measures]
     elif len(patterns) == len(space.parts):

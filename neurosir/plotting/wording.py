@@ -22,7 +22,7 @@ def level_names(levels: Any, outcome: str | None) -> tuple[str, ...]:
 
 def measure_units(space: Space, units: Units | None) -> dict[str, str]:
     """The unit of each of a space's measures, "" being the key of a lone one. An unknown unit is "unit"."""
-    measures = list(dict.fromkeys(part.measure or "" for part in space.parts))
+    measures = space.measure_names or [""]
     if not isinstance(units, Mapping):
         return dict.fromkeys(measures, units or "unit")
     if unknown := set(units) - set(measures):

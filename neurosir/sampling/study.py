@@ -109,9 +109,8 @@ class Study:
 
 def unit_measures(space: Space, layout: Superpixels) -> np.ndarray:
     """(U,) the number of each unit's measure. The two sides of one measure share its units."""
-    names = list(dict.fromkeys(part.measure for part in space.parts))
     measures = np.zeros(layout.size, int)
     for part in space.parts:
         labels = layout.labels[part.slice]
-        measures[labels[labels >= 0]] = names.index(part.measure)
+        measures[labels[labels >= 0]] = space.measure_names.index(part.measure) if part.measure else 0
     return measures

@@ -72,6 +72,11 @@ class Space(ABC):
         """The sides and measures, in the order of their columns."""
         return (Part("", self.hemi, None, slice(0, self.size), self),)
 
+    @property
+    def measure_names(self) -> list[str]:
+        """The measures in the order of their columns; empty if the space has just one, without a name."""
+        return list(dict.fromkeys(part.measure for part in self.parts if part.measure))
+
     @abstractmethod
     def _build_graph(self) -> Graph: ...
 
