@@ -5,6 +5,7 @@ costs O(rK), each candidate O(1), and a move O(K² + r).
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,12 @@ from .vectors import add, clear, copy, dot
 
 LOCAL_SHAPE = 1.5
 """a_η: a region's variance is inverse gamma with this shape, so its coefficient is t₃."""
+
+
+@step
+def _coupled(now: Any) -> range:
+    """The columns that a move can touch. Signed bounds would make numba test each index for its sign."""
+    return range(np.uint64(now.n_apart), np.uint64(now.n_columns))
 
 
 @step
@@ -32,7 +39,7 @@ def inspect_column(regression: Regression, column: int) -> None:
     """As `inspect_sum`, where a is a column of Z. All then follows from V and m, free of cancellation."""
     now, w, precision = regression.now, regression.work[0], 1 / regression.variances[column]
     copy(regression.block[0], regression.columns[column])
-    for k in range(now.n_apart, now.n_columns):
+    for k in _coupled(now):
         w[k] = -precision * regression.covariance[column, k]
     w[column] += 1
     now.block_spread, now.block_fit = precision * w[column], precision * regression.mean[column]
@@ -47,11 +54,11 @@ def inspect_sum(regression: Regression) -> None:
     for i in range(len(summed)):
         weighted[i] = regression.weights[i] * summed[i]
     spread, fit = dot(weighted, summed), dot(weighted, regression.response)
-    for k in range(now.n_apart, now.n_columns):
+    for k in _coupled(now):
         u[k] = dot(weighted, regression.columns[k])
-    for k in range(now.n_apart, now.n_columns):
+    for k in _coupled(now):
         value = 0.0
-        for other in range(now.n_apart, now.n_columns):
+        for other in _coupled(now):
             value += covariance[k, other] * u[other]
         w[k] = value
         spread -= u[k] * value
@@ -134,14 +141,14 @@ def _update_inverse(regression: Regression, source: int, target: int) -> None:
     w, h = regression.work[0], regression.work[1]
     g, t, c, determinant, fall = _terms(regression, source, target)
     s, r = now.block_spread, now.block_fit
-    for k in range(now.n_apart, now.n_columns):  # h = Vd
+    for k in _coupled(now):  # h = Vd
         h[k] = covariance[target, k] if target != NULL else 0.0
         h[k] -= covariance[source, k] if source != NULL else 0.0
     now.rss -= fall
-    for k in range(now.n_apart, now.n_columns):
+    for k in _coupled(now):
         regression.mean[k] += ((g * r - s * t) * h[k] - (c * r + g * t) * w[k]) / determinant
         along_w, along_h = (c * w[k] - g * h[k]) / determinant, (g * w[k] + s * h[k]) / determinant
-        for other in range(now.n_apart, now.n_columns):
+        for other in _coupled(now):
             covariance[k, other] += along_w * w[other] - along_h * h[other]
 
 
