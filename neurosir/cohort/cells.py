@@ -192,6 +192,12 @@ def typed(cells: pd.Series, *, category: bool = False, marks: Iterable[str] = ()
     return as_categories(cells, na_is_level=names_a_site(cells.name))
 
 
+def typed_covariate(cells: pd.Series, site: str | None) -> pd.Series:
+    """`typed`, where the site holds categories, and so do numbers that name places: no slope fits those."""
+    places = names_a_site(cells.name, map(cell_text, cells)) and cells.nunique() > 2
+    return typed(cells, category=cells.name == site or places)
+
+
 def row_names(cells: pd.Series | pd.DataFrame) -> list[str]:
     """How messages refer to each row: by its label if that is text, else as ``row 3``."""
     return [label if isinstance(label, str) else f"row {label}" for label in cells.index]

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from neurosir.cohort.alignment import check_alignment, names_people, row_labels
-from neurosir.cohort.cells import typed
+from neurosir.cohort.cells import typed_covariate
 from neurosir.cohort.convert import as_images
-from neurosir.cohort.encoder import SUBSET, covariate_frame, refuse_identifier
+from neurosir.cohort.encoder import SUBSET, covariate_frame, looks_like_identifier
 from neurosir.cohort.images import row_positions
 from neurosir.cohort.messages import some
 from neurosir.errors import InputError
@@ -230,8 +230,8 @@ class Cohort:
     def _typed(self, frame: pd.DataFrame) -> pd.DataFrame | None:
         """Give each column its type now, so that every fold knows every category."""
         for name in frame.columns:
-            undeclared = name != self.site and not isinstance(frame[name].dtype, pd.CategoricalDtype)
-            frame[name] = typed(frame[name], category=name == self.site)
-            if undeclared and isinstance(frame[name].dtype, pd.CategoricalDtype):
-                refuse_identifier(frame[name])
+            cells = typed_covariate(frame[name], self.site)
+            # What looks like an ID stays as it came. A fit refuses it, but new people may all differ.
+            if name == self.site or not looks_like_identifier(cells):
+                frame[name] = cells
         return frame if frame.shape[1] else None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neurosir.cohort.cells import as_numbers, is_missing, level_key, row_names, typed
+from neurosir.cohort.cells import as_numbers, is_missing, level_key, names_a_site, row_names, typed_covariate
 from neurosir.cohort.messages import DROP_MISSING, refuse, some
 from neurosir.errors import InputError
 from neurosir.formats.tables import cell_text
@@ -80,12 +80,12 @@ class CovariateEncoder:
         terms: list[Term] = []
         levels, absent, pairs = {}, {}, {}
         for name in frame.columns:
-            cells = typed(frame[name], category=name == site)
+            cells = typed_covariate(frame[name], site)
             if isinstance(cells.dtype, pd.CategoricalDtype):
                 _refuse_missing(cells, cells.isna().to_numpy())
                 shares = cells.value_counts(sort=False, normalize=True).rename(cell_text)
                 levels[name], absent[name] = list(shares.index[shares > 0]), list(shares.index[shares == 0])
-                if not subset and name != site and not isinstance(frame[name].dtype, pd.CategoricalDtype):
+                if name != site and not isinstance(frame[name].dtype, pd.CategoricalDtype):
                     refuse_identifier(cells)
                 if not subset and name == site and len(levels[name]) == n:
                     raise InputError(
@@ -254,13 +254,18 @@ def covariate_frame(covariates: Any, n: int, positions: tuple[str, ...] | None =
     return frame
 
 
+def looks_like_identifier(cells: pd.Series) -> bool:
+    """Whether a typed column has so many categories that they name people rather than groups."""
+    return isinstance(cells.dtype, pd.CategoricalDtype) and cells.nunique() > max(5, len(cells) / 2)
+
+
 def refuse_identifier(cells: pd.Series) -> None:
-    """Refuse categories that are so many that they name people rather than groups."""
-    count = cells.nunique()
-    if count > max(5, len(cells) / 2):
+    """Refuse a typed column that `looks_like_identifier`."""
+    if looks_like_identifier(cells):
         raise InputError(
-            f"Column {cells.name!r} has {count} different values among {len(cells)} people "
+            f"Column {cells.name!r} has {cells.nunique()} different values among {len(cells)} people "
             f"({some(cells.dropna().unique(), 3)}), so it looks like an ID or free text, not like groups."
+            + (" If it is the site, say so with --site (site=)." if names_a_site(cells.name) else "")
         )
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from neurosir.cohort import CovariateEncoder
+from neurosir.cohort import Cohort, CovariateEncoder
 from neurosir.errors import InputError
 
 PEOPLE = pd.DataFrame({"age": [60.0, 70, 80, 65, 75, 72], "sex": list("MFMFFM"), "site": [1, 1, 2, 2, 3, 3]})
@@ -85,3 +85,18 @@ def test_wrong_columns_are_named():
 def test_unusable_covariates_are_named(change, message):
     with pytest.raises(InputError, match=message):
         fit(PEOPLE.assign(**change))
+
+
+def test_numbers_that_name_sites_are_categories_and_new_people_may_all_differ():
+    assert fit().names[2:] == ["site[2]", "site[3]"]
+    assert fit(PEOPLE.rename(columns={"site": "dose"})).names[2:] == ["dose"]
+    assert fit(PEOPLE.assign(site=[0, 1, 1, 0, 1, 1])).names[2:] == ["site"]
+    cohort = Cohort(np.zeros((6, 2)), PEOPLE)
+    assert fit(cohort[:4].covariates).absent["site"] == ["3"]
+    encoder = fit(pd.DataFrame({"site": [*range(6)] * 2}))
+    apart = Cohort(np.zeros((6, 2)), {"site": range(6)}).covariates
+    assert np.linalg.matrix_rank(encoder.transform(apart, 6)) == 5
+    with pytest.raises(InputError, match=r"looks like an ID.*site="):
+        fit(apart)
+    with pytest.raises(InputError, match="looks like an ID"):
+        fit(Cohort(np.zeros((8, 2)), {"name": list("abcdefgh")})[:7].covariates)
