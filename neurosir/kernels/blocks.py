@@ -11,7 +11,7 @@ import numpy as np
 
 from .jit import step
 from .regression import NULL, Regression, noise_exponent
-from .vectors import add, clear, copy, dot
+from .vectors import add, add_four, clear, copy, dot
 
 LOCAL_SHAPE = 1.5
 """a_η: a region's variance is inverse gamma with this shape, so its coefficient is t₃."""
@@ -72,9 +72,12 @@ def inspect_block(regression: Regression, units: np.ndarray, source: int) -> Non
     if is_whole(regression, source, len(units)):
         inspect_column(regression, source)
         return
-    copy(regression.block[0], regression.images[units[0]])
-    for k in range(1, len(units)):
-        add(regression.block[0], 1.0, regression.images[units[k]])
+    summed, one, rest = regression.block[0], np.float32(1), (len(units) - 1) % 4 + 1
+    copy(summed, regression.images[units[0]])
+    for k in range(1, rest):
+        add(summed, 1.0, regression.images[units[k]])
+    for k in range(rest, len(units), 4):
+        add_four(summed, regression.images, (units[k], units[k + 1], units[k + 2], units[k + 3]), (one, one, one, one))
     inspect_sum(regression)
 
 

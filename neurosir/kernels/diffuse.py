@@ -12,7 +12,7 @@ import numpy as np
 from .jit import kernel, step
 from .parameters import Parameters, draw_parameters
 from .regression import Regression, factorise, refresh, set_apart, sum_columns
-from .vectors import add, clear, copy, dot
+from .vectors import add, add_rows, clear, copy, dot
 
 DIFFUSE = np.dtype(
     [
@@ -65,13 +65,12 @@ def _weigh(regression: Regression, ladder: Ladder, outside: float) -> None:
 def _rotate(regression: Regression, ladder: Ladder) -> None:
     """Put the response and the covariates in the rung's basis."""
     rung = ladder.now.rung
-    for k, covariate in enumerate(ladder.fixed[rung]):
-        copy(regression.columns[k], covariate)
+    for k in range(ladder.fixed.shape[1]):
+        copy(regression.columns[k], ladder.fixed[rung, k])
     if not ladder.known[rung]:
         ladder.known[rung] = True
         clear(ladder.rotations[rung])
-        for person, value in enumerate(ladder.response):
-            add(ladder.rotations[rung], value, ladder.bases[rung, person])
+        add_rows(ladder.rotations[rung], ladder.response, ladder.bases[rung])
     copy(regression.response, ladder.rotations[rung])
 
 

@@ -50,6 +50,11 @@ def step[Function: Callable[..., Any]](function: Function) -> Function:
     return register_jitable(_nrt=False, **_OPTIONS)(function)
 
 
+def ordered_step[Function: Callable[..., Any]](function: Function) -> Function:
+    """A step whose sums keep the order in which they are written."""
+    return register_jitable(_nrt=False, **_OPTIONS | {"fastmath": {"contract"}})(function)
+
+
 class Generator(np.random.Generator):
     """NumPy's, with its numba type stated. Otherwise each call of a kernel works that out in Python."""
 

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .jit import kernel, step
-from .vectors import add, clear, copy, weighted_dot
+from .vectors import add, add_rows, clear, copy, weighted_dot
 
 NULL = -1
 """The label of a unit whose region has no column."""
@@ -52,6 +52,7 @@ class Regression(NamedTuple):
     labels: np.ndarray  # (U,) each unit's column, or NULL
     profiles: np.ndarray  # (J, U) the weights of the units in each slot
     slot_columns: np.ndarray  # (J,) each slot's column, or NULL
+    changes: np.ndarray  # (U,) scratch: how a profile would change
     sizes: np.ndarray  # (C,) units in each column
     variances: np.ndarray  # (C,) prior variances η, in units of σ²
     factor: np.ndarray  # (C, C) Cholesky factor L of V⁻¹
@@ -74,9 +75,7 @@ def sum_columns(regression: Regression, images: np.ndarray) -> None:
             regression.sizes[column] += 1
     for slot, column in enumerate(regression.slot_columns):
         if column != NULL:
-            for unit, weight in enumerate(regression.profiles[slot]):
-                if weight:
-                    add(regression.columns[column], weight, images[unit])
+            add_rows(regression.columns[column], regression.profiles[slot], images)
 
 
 @step

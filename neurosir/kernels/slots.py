@@ -11,7 +11,7 @@ import numpy as np
 from .blocks import close_column, has_room, inspect_column, inspect_sum, new_column, price, shift
 from .jit import step
 from .regression import NULL, Regression
-from .vectors import add, clear, copy
+from .vectors import add_rows, clear, copy
 
 SLOTS = 12
 """The most terms that a map can have."""
@@ -29,10 +29,11 @@ def _log_odds(regression: Regression, slot: int) -> float:
 @step
 def _inspect(regression: Regression, slot: int, profile: np.ndarray) -> None:
     """Inspect what the slot's column would gain with this profile."""
+    before, changes = regression.profiles[slot], regression.changes
+    for unit in range(len(changes)):
+        changes[unit] = profile[unit] - before[unit]
     clear(regression.block[0])
-    for unit, weight in enumerate(regression.profiles[slot]):
-        if profile[unit] != weight:
-            add(regression.block[0], profile[unit] - weight, regression.images[unit])
+    add_rows(regression.block[0], changes, regression.images)
     inspect_sum(regression)
 
 

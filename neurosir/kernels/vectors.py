@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .jit import step
+from .jit import ordered_step, step
 
 
 @step
@@ -31,6 +31,31 @@ def add(target: np.ndarray, scale: float, source: np.ndarray) -> None:
     factor = np.float32(scale)
     for i in range(len(target)):
         target[i] += factor * source[i]
+
+
+@ordered_step
+def add_four(
+    target: np.ndarray, rows: np.ndarray, picks: tuple[int, ...], scales: tuple[np.float32, ...]
+) -> None:
+    """`add` four of the rows in turn. One pass over the target takes half the time of four."""
+    a, b, c, d = rows[picks[0]], rows[picks[1]], rows[picks[2]], rows[picks[3]]
+    for i in range(len(target)):
+        target[i] = target[i] + scales[0] * a[i] + scales[1] * b[i] + scales[2] * c[i] + scales[3] * d[i]
+
+
+@step
+def add_rows(target: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> None:
+    """target += weights @ rows, in single precision. A row whose weight is 0 is not read."""
+    a = b = c = held = 0
+    for d in range(len(weights)):
+        if weights[d]:
+            if held == 3:
+                first, second = np.float32(weights[a]), np.float32(weights[b])
+                add_four(target, rows, (a, b, c, d), (first, second, np.float32(weights[c]), np.float32(weights[d])))
+            a, b, c, held = b, c, d, (held + 1) % 4
+    for k in range(3 - held, 3):
+        row = (a, b, c)[k]
+        add(target, weights[row], rows[row])
 
 
 @step

@@ -12,7 +12,7 @@ import numpy as np
 from .jit import kernel, step
 from .regression import NULL, Regression
 from .slots import SLOTS, begin_jump, offer
-from .vectors import add, clear, copy
+from .vectors import add_rows, clear, copy
 
 LEVEL = 0.8
 """In standard deviations of the field."""
@@ -49,11 +49,11 @@ def _draw_zone(zones: Zones, slot: int, rng: np.random.Generator) -> None:
     """Give an empty slot heights and a field from the prior, and put its profile on trial."""
     field = zones.fields[slot]
     clear(field)
-    for k, bump in enumerate(zones.bumps):
+    for k in range(len(zones.bumps)):
         zones.heights[slot, k] = rng.standard_normal()
-        add(field, zones.heights[slot, k], bump)
-    for unit, value in enumerate(field):
-        zones.profile[unit] = value > np.float32(LEVEL)
+    add_rows(field, zones.heights[slot], zones.bumps)
+    for unit in range(len(field)):
+        zones.profile[unit] = field[unit] > np.float32(LEVEL)
 
 
 @step

@@ -42,8 +42,8 @@ class FociSampler(SlotSampler):
         now = record(FOCI, dimensions=dimensions, typical_radius=radius)
         now.typical_variance = FULL_PACE * design.typical_variance / len(design.units)
         self.foci = Foci(
-            indptr=np.array(design.graph.indptr),
-            neighbours=np.array(design.graph.indices),
+            indptr=design.graph.indptr.astype(np.uint32),
+            neighbours=design.graph.indices.astype(np.uint32),
             shares=np.cumsum(design.areas) / size,
             positions=np.ascontiguousarray(np.pad(design.positions, [(0, 0), (0, 3 - dimensions)])),
             geometries=np.zeros((SLOTS, GEOMETRY)),
@@ -51,7 +51,7 @@ class FociSampler(SlotSampler):
             geometry=scratch(GEOMETRY),
             profile=np.zeros(size, np.float32),
             axes=scratch(9).reshape(3, 3),
-            queue=np.zeros(size + 1, np.int32),
+            queue=np.zeros(size + 1, np.uint32),
             visits=np.zeros(size, np.int64),
             now=now,
         )

@@ -144,8 +144,8 @@ def plant(graph: Graph, regions: tuple[float, float]) -> kernels.Forest:
     before, unset = running[graph.indptr], np.empty(0)
     root_rates, log_determinants = root_rate_grid(graph, regions)
     return kernels.Forest(
-        indptr=np.array(graph.indptr),
-        neighbours=np.array(graph.indices),
+        indptr=graph.indptr.astype(np.uint32),
+        neighbours=graph.indices.astype(np.uint32),
         weights=graph.weights,
         cumulative=running[1:] - np.repeat(before[:-1], np.diff(graph.indptr)),
         degrees=np.diff(before),

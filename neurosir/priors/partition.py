@@ -52,6 +52,7 @@ def allocate(images: np.ndarray, fixed: np.ndarray, labels: np.ndarray, room: in
         labels=labels,
         profiles=np.zeros((0, len(labels)), np.float32),
         slot_columns=np.zeros(0, np.int32),
+        changes=np.zeros(len(labels), np.float32),
         sizes=np.zeros(room, np.int32),
         variances=np.ones(room),
         factor=np.zeros((room, room)),
