@@ -38,6 +38,11 @@ def mirror() -> str | None:
     return os.environ.get("NEUROSIR_MIRROR", "").rstrip("/") or None
 
 
+def set_aside(file: Path) -> Path:
+    """Rename a download, so that a proxy's login page, say, does not stay in the cache as the file."""
+    return file.replace(file.with_name(f"{file.name}.unreadable"))
+
+
 def fetch[T](remote: Remote, read: Callable[[Path], T], data_dir: PathLike | None) -> T:
     """Download a file unless the cache has it, and return what ``read`` makes of it."""
     url = f"{mirror() or GITHUB}/{remote.repository}/{remote.path}"
@@ -54,6 +59,6 @@ def fetch[T](remote: Remote, read: Callable[[Path], T], data_dir: PathLike | Non
         with reading(file):
             return read(file)
     except InputError:
-        if remote.sha256 is None:  # A proxy's login page, say, must not stay in the cache as the file.
-            file.rename(file.with_name(f"{file.name}.unreadable"))
+        if remote.sha256 is None:
+            set_aside(file)
         raise

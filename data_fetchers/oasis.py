@@ -10,7 +10,7 @@ from neurosir.formats.base import PathLike
 from neurosir.spaces import Volume
 
 from .dataset import Dataset, build_cohort, named_levels
-from .download import DownloadError, cache_folder, mirror
+from .download import DownloadError, cache_folder, mirror, set_aside
 from .standard import ICBM152
 
 CITATION = (
@@ -19,6 +19,8 @@ CITATION = (
     "older adults. Journal of Cognitive Neuroscience 19(9), 1498-1507."
 )
 AGREEMENT = "https://sites.wustl.edu/oasisbrains/"
+TABLE = "oasis1/oasis_cross-sectional.csv"
+"""Where nilearn keeps it."""
 
 
 def _people(ratings: pd.DataFrame, paths: list[str]) -> pd.DataFrame:
@@ -64,6 +66,9 @@ def fetch_oasis(
         study = datasets.fetch_oasis_vbm(n_subjects, data_dir=cache_folder(data_dir), url=mirror())
     except OSError as error:
         raise DownloadError(f"OASIS could not be fetched: {error}") from error
+    except (KeyError, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
+        kept = set_aside(cache_folder(data_dir) / TABLE)
+        raise DownloadError(f"What came as the OASIS table is not one; see {kept}. Try again.") from error
     paths = study.gray_matter_maps
     space = Volume(image.resample_to_img(datasets.load_mni152_gm_mask(2), paths[0], interpolation="nearest"))
     cohort = build_cohort(paths, _people(study.ext_vars, paths), space, outcome, covariates)

@@ -1,10 +1,12 @@
 """The cores or the cluster that a run may use."""
 
+import logging
 import os
 import pkgutil
+import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import joblib
@@ -16,6 +18,7 @@ from .options import Running
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 600
+WATCH_SECONDS = 5.0
 
 
 def given_cores() -> int:
@@ -46,6 +49,7 @@ def _cluster(address: str, say: Say) -> Iterator[None]:
         from .backend import Remote
     except ImportError:
         raise InputError("--scheduler needs Dask. Install it with: pip install 'neurosir[dask]'") from None
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # its errors are raised as well
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
@@ -59,11 +63,27 @@ def _cluster(address: str, say: Say) -> Iterator[None]:
                 raise InputError(f"The Dask scheduler at {address} has no workers.") from None
         _check_installed(client)
         say(f"Running on the {len(client.nthreads())} worker(s) of {address}.")
+        done = threading.Event()
+        threading.Thread(target=_watch, args=(client, address, done), daemon=True).start()
         try:
             with joblib.parallel_config(backend=Remote(client=client)):
                 yield
         except (CancelledError, KilledWorker) as error:
             raise InputError(f"The Dask cluster at {address} did not finish the fit: {error}") from None
+        finally:
+            done.set()
+
+
+def _watch(client: Any, address: str, done: threading.Event) -> None:
+    """Cancel tasks that have had no worker for too long, as when all have reached their time limit."""
+    waited = 0.0
+    with suppress(Exception):  # a scheduler that is lost fails the tasks itself
+        while not done.wait(WATCH_SECONDS):
+            waited = waited + WATCH_SECONDS if client.futures and not client.nthreads() else 0
+            if waited == WATCH_SECONDS:
+                warn(f"No worker of {address} is left. Waiting up to {WORKER_SECONDS} s for another.")
+            if waited > WORKER_SECONDS:
+                client.close()
 
 
 def _check_installed(client: Any) -> None:

@@ -144,14 +144,14 @@ def _settle(options: dict[str, dict[str, float]], table_marks: set[str]) -> dict
     """The value of each text whose reading is clear from itself, its column or else the table."""
     clear = {text: found for text, found in options.items() if len(set(found.values())) == 1}
     own = decimal_marks(clear)
-    marks = own or table_marks
     grouping = {sign for text, found in clear.items() for sign in ".," if sign in text and sign not in found}
     chosen = {text: next(iter(found.values())) for text, found in clear.items()}
     # Beside 950 and 987, 1.316 may well be a thousand and more.
     hundreds = sum(100 <= value < 1000 for value in chosen.values()) > max(1, len(chosen) / 2)
     for text in options.keys() - clear.keys():
         sign, other = (",", ".") if "," in text else (".", ",")
-        if marks == {sign} or (sign == "." and not own and marks != {","} and not hundreds):
+        likely = table_marks == {sign} or (sign == "." and table_marks != {","})
+        if own == {sign} or (likely and not own and not hundreds):
             chosen[text] = options[text][sign]
         elif sign in grouping and own == {other}:
             chosen[text] = options[text][other]

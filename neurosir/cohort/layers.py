@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
+from zlib_ng import zlib_ng
 
 from neurosir import formats, spaces
 from neurosir.errors import InputError
@@ -48,9 +49,23 @@ class Layer:
     kind: str | None = None
     affine: np.ndarray | None = None
     _read_to_end: bool = False
+    _checksums: dict[int, int] = field(default_factory=dict)
 
     def fill(self, block: np.ndarray, rows: np.ndarray, names: Sequence[str]) -> list[str]:
         """Write the values of ``rows`` into the layer's columns of ``block``; return what went wrong."""
+        return self._read(block, rows, names) or self._changes(block, rows, names)
+
+    def _changes(self, block: np.ndarray, rows: np.ndarray, names: Sequence[str]) -> list[str]:
+        """Who has other values than at their first reading. Large studies are read once for each pass."""
+        found = zip(rows.tolist(), map(zlib_ng.crc32, block[:, self.columns]), strict=True)
+        return [
+            f"The map of {names[row]} has changed since it was first read, so read the study again: "
+            + describe(self.sources[row if self.positions is None else 0])
+            for row, checksum in found
+            if self._checksums.setdefault(row, checksum) != checksum
+        ]
+
+    def _read(self, block: np.ndarray, rows: np.ndarray, names: Sequence[str]) -> list[str]:
         if self.positions is not None:
             try:
                 self._fill_from_stack(block, np.asarray(self.positions)[rows])

@@ -26,7 +26,9 @@ from neurosir.formats.tables import cell_text, read_table
 
 type Selection = Mapping[str, Any] | Sequence[str] | str | None
 _LOW_CODES = (-1, -3, -4, -7, -8, -9, -99, -999, -9999)
-_HIGH_CODES = (77, 88, 99, 777, 888, 999, 7777, 8888, 9999, 99999)
+_HIGH_CODES = (77, 88, 99, 777, 888, 999, 7777, 8888, 9999, 99999, 88.8, 888.8)
+_CLEAR_OF_ZERO = 5
+"""Any negative number is a code among values that are so many standard deviations above 0."""
 
 
 class Roster:
@@ -297,11 +299,14 @@ class Roster:
         self.lacking({row: f"missing {some(names)}" for row, names in gaps.items()}, problems, hint)
 
     def _point_out_codes(self, cells: pd.Series) -> None:
-        """Note codes that are a column's only negatives, or over twice its other values. They are kept."""
+        """Note codes that are a column's only negatives, or are far from its other values. They are kept."""
         values = pd.to_numeric(cells.astype(object), errors="coerce")
         low, high = values.isin(_LOW_CODES), values.isin(_HIGH_CODES)
         signed = (values[~low] < 0).any() or values[~high].isin((-1, 0, 1)).all()
         coded = (low & (not signed)) | (high & (values > 2 * values[~low & ~high].abs().max()))
+        rest = values[(values >= 0) & ~coded]
+        if 2 * len(rest) > len(values) and rest.median() > _CLEAR_OF_ZERO * rest.std() > 0:
+            coded |= values < 0
         if coded.any():
             self.notes.append(
                 f"{cells.name} is {' or '.join(f'{code:g}' for code in sorted(set(values[coded])))} for "

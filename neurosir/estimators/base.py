@@ -19,6 +19,7 @@ from ..errors import InputError
 from ..families import Family
 from ..posterior import Posterior
 from ..priors import Prior, as_prior
+from ..sampling.checkpoint import stored_seed
 from ..sampling.criteria import CRITERIA
 from ..sampling.fit import Options, sample
 from ..sampling.search import Choice, ChoosesSuperpixels, search
@@ -122,7 +123,8 @@ class SIREstimator(SIRResults, ABC):
             raise InputError(f"criterion must be one of {', '.join(CRITERIA)}, but got {self.criterion!r}.")
         checkpoint = None if self.checkpoint is None else Path(self.checkpoint).expanduser()
         settings = (self.n_chains, self.max_sweeps, self.tempering, self.n_jobs, self.verbose)
-        return Options(as_seed(self.random_state), *settings, checkpoint)
+        seed = stored_seed(checkpoint) if checkpoint and self.random_state is None else self.random_state
+        return Options(as_seed(seed), *settings, checkpoint)
 
     def _superpixel_counts(self, prior: Prior, study: Study) -> list[int | None]:
         """The counts to choose among; None is full resolution."""

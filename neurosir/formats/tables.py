@@ -5,6 +5,7 @@ import datetime
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -186,10 +187,26 @@ def _split_header(rows: list[Row], path: Path) -> tuple[list[str], list[Row]]:
     full = counts[-2] if len(counts) > 3 else counts[-1]  # one overlong row does not set the bar
     start = next(i for i, (_, cells) in enumerate(rows) if _filled(cells) + (not cells[0]) > 0.7 * full)
     header = rows[start][1]
-    body = [row for row in rows[start + 1 :] if row[1] != header]
+    body = list(_without_headers(header, rows[start + 1 :], path))
     if not body:
         raise InputError(f"{path} has a header but no rows below it.")
     return header, body
+
+
+def _without_headers(header: list[str], rows: list[Row], path: Path) -> Iterator[Row]:
+    """Tables that were joined repeat their header. One that differs shows that the columns do too."""
+    folded = [name.casefold() for name in header]
+    names = {name for name in folded if name[:1].isalpha()}
+    for line, cells in rows:
+        if cells != header and names.isdisjoint(map(str.casefold, cells[:2])):
+            yield line, cells
+        elif (own := [cell.casefold() for cell in cells]) != folded:
+            if len(names.intersection(own)) > max(1, len(names) / 2):
+                raise InputError(
+                    f"{path}, line {line} is a second header, and differs from the first. Were two tables "
+                    "joined? Give them the same columns in the same order."
+                )
+            yield line, cells
 
 
 def _check_widths(header: list[str], body: list[Row], separator: str, path: Path, notes: list[str]) -> None:

@@ -77,7 +77,12 @@ def inspect_block(regression: Regression, units: np.ndarray, source: int) -> Non
     for k in range(1, rest):
         add(summed, 1.0, regression.images[units[k]])
     for k in range(rest, len(units), 4):
-        add_four(summed, regression.images, (units[k], units[k + 1], units[k + 2], units[k + 3]), (one, one, one, one))
+        add_four(
+            summed,
+            regression.images,
+            (units[k], units[k + 1], units[k + 2], units[k + 3]),
+            (one, one, one, one),
+        )
     inspect_sum(regression)
 
 

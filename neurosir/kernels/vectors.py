@@ -51,7 +51,12 @@ def add_rows(target: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> None:
         if weights[d]:
             if held == 3:
                 first, second = np.float32(weights[a]), np.float32(weights[b])
-                add_four(target, rows, (a, b, c, d), (first, second, np.float32(weights[c]), np.float32(weights[d])))
+                add_four(
+                    target,
+                    rows,
+                    (a, b, c, d),
+                    (first, second, np.float32(weights[c]), np.float32(weights[d])),
+                )
             a, b, c, held = b, c, d, (held + 1) % 4
     for k in range(3 - held, 3):
         row = (a, b, c)[k]

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+import warnings
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,7 @@ from .run import Run
 
 SECONDS_BETWEEN_WRITES = 15.0
 COUNTERS = ("next_check", "sweeps", "thin", "since")
+UNREADABLE = OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile
 
 
 def fingerprint(design: Design, *settings: object) -> str:
@@ -30,12 +32,22 @@ def fingerprint(design: Design, *settings: object) -> str:
     return digest.hexdigest()
 
 
+def stored_seed(path: Path) -> int | None:
+    """The seed of a checkpoint's run, if there is one that can be read."""
+    try:
+        with np.load(path, allow_pickle=False) as stored:
+            return int(stored["seed"].item())
+    except UNREADABLE:
+        return None
+
+
 @dataclass
 class Checkpoint:
     """A file of plain arrays that holds one run, which is known by its fingerprint."""
 
     path: Path
     fingerprint: str
+    seed: int
     written: float = field(default_factory=time.monotonic)
 
     def resume(self, fresh: Run) -> Run:
@@ -55,7 +67,7 @@ class Checkpoint:
                 if "sweeps" in stored and not any(name.startswith("draws:") for name in stored):
                     return None
             cause = "belongs to a fit with other data, settings or seed, or to another version"
-        except OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile:
+        except UNREADABLE:
             cause = "is damaged, or is not a checkpoint"
         raise InputError(f"The checkpoint {self.path} {cause}. Delete it to start afresh.")
 
@@ -72,17 +84,25 @@ class Checkpoint:
         arrays |= {f"draws:{name}": values for name, values in run.draws.items()}
         arrays |= {name: np.array(getattr(run, name)) for name in COUNTERS}
         with atomic_file(self.path, overwrite=True) as temporary, temporary.open("wb") as file:
-            np.savez(file, allow_pickle=False, fingerprint=self.fingerprint, **arrays)
+            np.savez(file, allow_pickle=False, fingerprint=self.fingerprint, seed=str(self.seed), **arrays)
+
+    def _write_if_possible(self, run: Run) -> None:
+        """A full disk must not end the run that the checkpoint is there to protect."""
+        try:
+            self.write(run)
+        except (OSError, InputError) as error:
+            cause = getattr(error, "strerror", None) or error
+            warnings.warn(f"The checkpoint {self.path} could not be updated: {cause}", stacklevel=1)
         self.written = time.monotonic()
 
     def update(self, run: Run) -> None:
         """Write the run if the last write is some time ago."""
         if time.monotonic() - self.written >= SECONDS_BETWEEN_WRITES:
-            self.write(run)
+            self._write_if_possible(run)
 
     def close(self, run: Run, keep: bool = False) -> None:
         """Keep an interrupted run, so that it can go on; a finished one only if asked to."""
         if run.interrupted or keep:
-            self.write(run)
+            self._write_if_possible(run)
         else:
             self.path.unlink(missing_ok=True)

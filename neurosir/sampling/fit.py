@@ -44,7 +44,9 @@ def sample(prior: Prior, family: Family, design: Design, options: Options) -> Ru
     warmup = min(prior.warmup, max_sweeps // 2)
     stride = int(np.clip(STRIDE_WORK / design.units.size / options.tempering, 25, 500))
     settings = (prior, family, options.seed, options.n_chains, options.tempering, max_sweeps)
-    checkpoint = options.checkpoint and Checkpoint(options.checkpoint, fingerprint(design, *settings))
+    checkpoint = options.checkpoint and Checkpoint(
+        options.checkpoint, fingerprint(design, *settings), options.seed
+    )
     with progress_bar(f"{prior.name} prior", options.verbose > 0) as show:
 
         def report(run: Run) -> None:

@@ -1,6 +1,8 @@
 import socket
+import time
 from concurrent.futures import CancelledError
 
+import joblib
 import numpy as np
 import pytest
 
@@ -63,3 +65,15 @@ def test_a_lost_cluster_is_named(cluster):
         resources.workers(running, print),
     ):
         raise CancelledError("gone")
+
+
+def test_a_cluster_that_loses_its_last_worker_is_not_awaited_for_ever(cluster, monkeypatch, capsys):
+    monkeypatch.setattr(resources, "WATCH_SECONDS", 0.05)
+    monkeypatch.setattr(resources, "WORKER_SECONDS", 0.2)
+    running = Running(out="out", scheduler=cluster.scheduler_address)
+    with pytest.raises(ns.InputError, match="did not finish"), resources.workers(running, print):
+        cluster.scale(0)
+        while cluster.scheduler.workers:
+            time.sleep(0.02)
+        joblib.Parallel(2)(joblib.delayed(abs)(k) for k in range(2))
+    assert capsys.readouterr().err.count("No worker of") == 1

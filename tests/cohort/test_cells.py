@@ -55,6 +55,12 @@ def test_a_point_is_unclear_in_a_table_with_decimal_commas():
         column("1.234", "2.500", marks={","})
 
 
+@pytest.mark.parametrize("mark", ".,")
+def test_other_columns_cannot_make_thousands_among_hundreds_into_units(mark):
+    with pytest.raises(InputError, match="may be"):
+        column("950", f"1{mark}267", "987", marks={mark})
+
+
 def test_categories_ignore_case_and_sort_numbers_by_value():
     assert column("M", "f", "m", "F", "F", "M").tolist() == list("MFMFFM")
     assert column("Zürich", "Zu\u0308rich", "ＣＮ", "CN", "CN.", "CN").tolist() == ["Zürich"] * 2 + ["CN"] * 4

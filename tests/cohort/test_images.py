@@ -98,6 +98,21 @@ def test_a_long_stack_streams_in_any_order(tmp_path, monkeypatch):
     np.testing.assert_array_equal(as_images(tmp_path / "stack.nii", SPACE)[::-1], VOLUMES[::-1, MASK])
 
 
+def test_a_file_that_changes_between_passes_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(images_module, "CACHE_BYTES", 0)
+    stack, paths = tmp_path / "stack.npy", [tmp_path / f"{row}.npy" for row in range(5)]
+    for path, values in zip([stack, *paths], [VOLUMES, *VOLUMES], strict=True):
+        np.save(path, values)
+    stacked, single = as_images(stack, SPACE), as_images(paths, SPACE)
+    np.testing.assert_array_equal(stacked, single)
+    np.save(stack, VOLUMES[[0, 1, 2, 4, 3]])
+    np.save(paths[3], VOLUMES[4])
+    for images, name in [(stacked, "stack"), (single, "3")]:
+        np.testing.assert_array_equal(images[[2, 0]], VOLUMES[[2, 0]][:, MASK])
+        with pytest.raises(InputError, match=rf"row 3 has changed .*{name}\.npy"):
+            np.asarray(images)
+
+
 def test_a_tuple_of_paths_per_person(study):
     pairs = [(study.path(row, "L"), study.path(row, "R")) for row in range(3)]
     np.testing.assert_array_equal(as_images(pairs, study.space), study.values[:3])

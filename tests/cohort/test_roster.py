@@ -87,6 +87,12 @@ def test_an_adnimerge_shape(study):
     assert any("MMSE is -4 or -1 for 2 people" in note for note in cohort.notes)
 
 
+def test_any_negative_far_below_the_other_values_is_pointed_out(study):
+    study.table = study.table.assign(age=[-4.4, -2, 888.8, *range(70, 79)], change=[-2, *range(11)])
+    notes = [note for note in study.read(covariates=["age", "change"]).notes if "such codes" in note]
+    assert [note[:39] for note in notes] == ["age is -4.4 or -2 or 888.8 for 3 people"]
+
+
 def test_site_na_and_group_none_are_values(study):
     study.table = study.table.assign(place=["NA", "NA", "EU"] * 4, dx=["None", "AD"] * 6)
     cohort = study.read(site="place", covariates=["age"])

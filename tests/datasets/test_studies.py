@@ -86,8 +86,11 @@ def test_oasis(mirror):
                 )
     rows = ["4_MR1,M,80,0,1500", "3_MR1,F,20,,1400", "2_MR1,F,70,0.5,1300", "1_MR1,M,75,1,1450"]
     text = "ID,M/F,Age,CDR,eTIV\n" + "".join(f"OAS1_000{row}\n" for row in rows)
-    (mirror.root / "oasis_cross-sectional.csv").write_text(text)
     (mirror.root / "data_usage_agreement.txt").write_text("simulated")
+    (mirror.root / "oasis_cross-sectional.csv").write_text("<html>\nPlease log in\n</html>")
+    with pytest.raises(InputError, match=r"sectional\.csv\.unreadable"):
+        datasets.fetch_oasis(accept_terms=True, n_subjects=4)
+    (mirror.root / "oasis_cross-sectional.csv").write_text(text)
     cohort = datasets.fetch_oasis(accept_terms=True, n_subjects=4).cohort
     assert np.asarray(cohort)[:, 0].tolist() == [1, 2, 4]
     assert list(cohort.outcome) == ["yes", "yes", "no"] and list(cohort.covariates["age"]) == [75, 70, 80]

@@ -101,6 +101,29 @@ def test_a_killed_run_resumes_to_the_same_result(long, monkeypatch, tmp_path, sw
     np.testing.assert_array_equal(resumed.coef_, fitted(n_chains=2).coef_)
 
 
+def test_a_run_without_a_seed_resumes_with_the_one_that_it_drew(long, monkeypatch, tmp_path):
+    settings = {"checkpoint": tmp_path / "state", "n_chains": 2, "max_sweeps": 400}
+    stop_at(monkeypatch, 250, KeyboardInterrupt)
+    seed = fitted(random_state=None, **settings).seed_
+    stop_at(monkeypatch, 0, AssertionError("started again"))
+    assert fitted(random_state=None, **settings).seed_ == seed
+
+
+def test_a_disk_that_fills_does_not_end_the_run(monkeypatch, tmp_path):
+    savez = np.savez
+
+    def until_full(file, **arrays):
+        if arrays["sweeps"]:
+            raise OSError(28, "No space left on device")
+        savez(file, **arrays)
+
+    monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_WRITES", 0)
+    monkeypatch.setattr(np, "savez", until_full)
+    with pytest.warns(UserWarning, match="state could not be updated: No space"):
+        model = fitted(checkpoint=tmp_path / "state", max_sweeps=40)
+    np.testing.assert_array_equal(model.coef_, fitted(max_sweeps=40).coef_)
+
+
 def test_another_file_in_the_checkpoints_place_is_left_alone(tmp_path):
     (path := tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(ns.InputError, match=r"notes\.txt is damaged, or is not a checkpoint"):
