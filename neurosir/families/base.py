@@ -32,9 +32,12 @@ class Family(ABC):
         """The sampler's linear predictor is (the user's − location) / scale."""
         return 0.0, 1.0
 
-    def covariate_variances(self, y: np.ndarray, covariates: np.ndarray) -> np.ndarray:
-        """(q,) prior variances of the effects of centred covariates (n, q), in units of σ²."""
-        return np.full(covariates.shape[1], self.covariate_variance)
+    def covariate_prior(self, y: np.ndarray, covariates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Axes (q, q) and variances (q,): the effects of centred covariates (n, q) are axes @ θ.
+
+        Each θ is normal, with its variance in units of σ².
+        """
+        return np.eye(covariates.shape[1]), np.full(covariates.shape[1], self.covariate_variance)
 
     def check(self, y: np.ndarray, names: Sequence[str]) -> None:  # noqa: B027 (most families take any)
         """Refuse values that the family cannot give. `names` says whose each is."""

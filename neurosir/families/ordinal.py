@@ -14,6 +14,15 @@ from .base import Arrays, Family
 
 EVENTS_PER_COVARIATE = 10
 """With so many people outside the largest level for each covariate, each may explain as much as the noise."""
+CHANCE = 2.0
+"""A covariate's prior widens once it goes with the outcome by more than so many standard errors."""
+
+
+def _decorrelating(covariates: np.ndarray) -> np.ndarray:
+    """(q, q) axes that turn centred columns into the nearest uncorrelated ones of the same spread."""
+    lengths = np.linalg.norm(covariates, axis=0)
+    _, values, vectors = np.linalg.svd(covariates / lengths, full_matrices=False)
+    return vectors.T / values @ vectors * lengths / lengths[:, None]
 
 
 def _bounds(cutpoints: np.ndarray) -> np.ndarray:
@@ -49,15 +58,19 @@ class Ordinal(Family):
     ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
         """A draw of the latent responses, with the `weights` and `limits` of `Working`."""
 
-    def covariate_variances(self, y: np.ndarray, covariates: np.ndarray) -> np.ndarray:
+    def covariate_prior(self, y: np.ndarray, covariates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Narrower in a small study, where an image can separate the levels by chance.
 
         Nothing but the prior then bounds the size of the predictor, and q wide priors inflate it as size^q.
+        It stays wide where a covariate plainly matters, or the image would take up what was shrunk away.
         """
-        count = max(covariates.shape[1], 1)
-        events = (len(y) - np.bincount(y).max()) / count
-        share = max((events / EVENTS_PER_COVARIATE) ** 2, 1 / count)
-        return np.minimum(share * self.noise_variance / covariates.var(axis=0), self.covariate_variance)
+        count, axes = max(covariates.shape[1], 1), _decorrelating(covariates)
+        events, columns = (len(y) - np.bincount(y).max()) / count, covariates @ axes
+        scores = y @ columns / np.linalg.norm(columns, axis=0) / y.std()
+        shares = np.maximum(
+            (scores / CHANCE) ** 2 / count, max(1 / count, (events / EVENTS_PER_COVARIATE) ** 2)
+        )
+        return axes, np.minimum(shares * self.noise_variance / columns.var(axis=0), self.covariate_variance)
 
     def _interval(
         self, y: np.ndarray, predictor: np.ndarray, cutpoints: np.ndarray

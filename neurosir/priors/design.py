@@ -28,14 +28,14 @@ class Design:
     ----------
     units : (n, U)
         Σ area × x over each unit, centred, and scaled so that Σ column² / area has mean 1 over people.
-        With sites, their fit on `fixed` is then taken out.
+        With sites or narrow `fixed_variances`, their fit on `fixed` is then taken out.
     fixed : (n, q)
     fixed_variances : (q,)
         Prior variances of the covariates' effects, in units of σ².
     shrunken : (q,) bool
         Covariates that share a learned variance, such as a site's indicators.
     outcome : (n,)
-        The outcome as its family codes it. It may guide proposals and starts, but never a prior.
+        The outcome as its family codes it. It may guide proposals and starts, but never the map's prior.
     graph : Graph
         The units' graph, in physical units.
     parcels : (U,) or None

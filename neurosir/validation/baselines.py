@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..cohort import CovariateEncoder
+from ..families import Logit, Ordinal
 from . import glm
 from .folds import Fold, split
 from .task import Task
@@ -70,7 +71,10 @@ def predict_baselines(task: Task, fold: Fold, seed: int) -> dict[str, np.ndarray
     learner = _Learner(glm.likelihood_for(task.family, y), y, fold, inner_folds(task, train, seed))
     encoder = CovariateEncoder.fit(cohort[train].covariates, len(train), site=cohort.site)
     covariates = encoder.transform(cohort.covariates, len(cohort))
-    penalties = np.where(encoder.shrunken, np.nan, WEAK)
+    penalties, own = np.where(encoder.shrunken, np.nan, WEAK), ~encoder.shrunken
+    if isinstance(task.family, Ordinal):  # or shrinking the covariates would pass for a gain from the image
+        axes, variances = Logit().covariate_prior(y, covariates[train][:, own])
+        covariates[:, own], penalties[own] = covariates[:, own] @ axes, np.maximum(1 / variances, WEAK)
     if encoder.shrunken.any():
         _, penalties = learner.tune(covariates, penalties)
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from scipy.special import ndtr
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
 
 import neurosir as ns
 from tests.estimators.studies import PATCH, SPACE, STAGES, classifier, labels, regressor, study
@@ -270,5 +271,29 @@ def test_many_covariates_do_not_inflate_a_small_study_of_diagnoses(seed):
     y = rng.normal(0.5 * covariates[:, 0]) > 0
     model = ns.SIRClassifier(ns.Grid((10, 10)), max_sweeps=500, random_state=0, verbose=0)
     rows = model.fit(images, y, covariates).covariate_effects_
-    assert rows["low"][0] < 0.5 < rows["high"][0] < 2
+    alone = LogisticRegression(alpha=0).fit(covariates[:, :1], y).coef_.item() / 1.6  # as a probit slope
+    assert rows["low"][0] < alone < rows["high"][0] < 2 + alone
     assert model.regions().empty
+
+
+def small_diagnoses(confounder, covariates, rng):
+    """A fit where the whole image goes with the confounder, and has no effect of its own."""
+    images = rng.normal(size=(len(confounder), 36)) - 0.3 * confounder[:, None]
+    model = ns.SIRClassifier(ns.Grid((6, 6)), max_sweeps=500, n_chains=2, random_state=0, verbose=0)
+    model.fit(images, rng.normal(confounder) > 0.5, np.column_stack(covariates))
+    assert model.regions().empty
+    return model.covariate_effects_
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_diagnosis_is_adjusted_for_age_and_its_square():
+    z, *others = (rng := np.random.default_rng(0)).normal(size=(5, 200))
+    rows = small_diagnoses((z + z**2 - 1) / 2, [70 + 8 * z, (70 + 8 * z) ** 2, *others], rng)
+    assert 0.15 < 64 * rows["low"][1] < 0.5 < 64 * rows["high"][1]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_idle_covariates_do_not_shrink_a_strong_one():
+    covariates = (rng := np.random.default_rng(0)).normal(size=(8, 60))
+    rows = small_diagnoses(2.5 * covariates[0], covariates, rng)
+    assert rows["low"][0] < 2.5 < rows["high"][0]

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import linalg, stats
 
 from neurosir.families import Gaussian, Logit, NegativeBinomial, Probit
 
@@ -54,9 +54,25 @@ def test_probit_latents_come_with_the_limits_of_their_level(cutpoints):
 
 def test_the_covariates_prior_is_narrow_only_in_a_small_study():
     def variances(n, q, family=Probit):
-        return family().covariate_variances(np.arange(n) % 2, np.tile([[-1], [1]], (n // 2, q)))
+        return family().covariate_prior(np.arange(n) % 2, linalg.hadamard(n)[:, 2 : 2 + q])[1]
 
-    assert variances(1000, 4) == pytest.approx(100)
-    assert variances(80, 4) == pytest.approx(1)
-    assert variances(80, 4, Logit) == pytest.approx(np.pi**2 / 3)
-    assert variances(40, 20).sum() == pytest.approx(1)
+    assert variances(1024, 4) == pytest.approx(100)
+    assert variances(64, 4) == pytest.approx(0.64)
+    assert variances(64, 4, Logit) == pytest.approx(0.64 * np.pi**2 / 3)
+    assert variances(32, 20).sum() == pytest.approx(1)
+
+
+def test_the_covariates_prior_is_wide_where_one_plainly_matters():
+    _, variances = Probit().covariate_prior(np.arange(64) % 2, linalg.hadamard(64)[:, 1:9])
+    assert variances == pytest.approx([2] + [0.16] * 7)
+
+
+def test_the_axes_of_the_covariates_prior_take_out_their_correlation_and_no_more():
+    rng = np.random.default_rng(0)
+    age = rng.normal(70, 8, 200)
+    raw = np.column_stack([age, age**2, rng.random(200) < 0.1])
+    raw -= raw.mean(axis=0)
+    columns = raw @ Probit().covariate_prior(np.arange(200) % 2, raw)[0]
+    np.testing.assert_allclose(np.corrcoef(columns.T), np.eye(3), atol=1e-9)
+    np.testing.assert_allclose(columns.std(axis=0), raw.std(axis=0))
+    assert np.corrcoef(columns[:, 2], raw[:, 2])[0, 1] > 0.98
