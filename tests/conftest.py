@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -20,10 +21,18 @@ def one_blas_thread():
         yield
 
 
+def repeats_another_check(name):
+    """Broken samplers test the checks themselves. Probit and counts check latents and weights for all."""
+    rare = ("logit" in name or "ordinal" in name) and "forest" not in name
+    return "_fails" in name or "ordinal-logit" in name or rare
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The forest checks all families. Probit and counts check the rest under latents and weights."""
     for item in items:
-        shared = ("logit" in item.name or "ordinal" in item.name) and "forest" not in item.name
-        if item.path.parent.name == "exactness" and shared:
+        if item.path.parent.name == "exactness" and repeats_another_check(item.name):
             item.add_marker(pytest.mark.thorough)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection goes through all that was imported
