@@ -25,22 +25,23 @@ class Smoother(NamedTuple):
 
 @step
 def _solve(smoother: Smoother, batch: np.ndarray) -> None:
+    width = batch.shape[1]  # loops up to a constant would be unrolled, and then not vectorised
     for j in range(len(batch)):
-        for k in range(BATCH):
+        for k in range(width):
             batch[j, k] *= smoother.masses[j]
     for j in range(len(batch)):
         source = batch[j]
         for place in range(smoother.indptr[j], smoother.indptr[j + 1]):
             target, entry = batch[smoother.rows[place]], smoother.entries[place]
-            for k in range(BATCH):
+            for k in range(width):
                 target[k] -= entry * source[k]
     for j in range(len(batch) - 1, -1, -1):
         target = batch[j]
-        for k in range(BATCH):
+        for k in range(width):
             target[k] /= smoother.pivots[j]
         for place in range(smoother.indptr[j], smoother.indptr[j + 1]):
             source, entry = batch[smoother.rows[place]], smoother.entries[place]
-            for k in range(BATCH):
+            for k in range(width):
                 target[k] -= entry * source[k]
 
 

@@ -34,14 +34,14 @@ class Zones(NamedTuple):
 
 
 @step
-def _raise_bump(zones: Zones, field: np.ndarray, bump: np.ndarray, rise: float) -> int:
-    """Put field + rise × bump on trial, and count the units that cross the level."""
-    factor, level, crossings = np.float32(rise), np.float32(LEVEL), 0
+def _raise_bump(zones: Zones, field: np.ndarray, bump: np.ndarray, rise: float) -> bool:
+    """Put field + rise × bump on trial, and say whether any unit crosses the level."""
+    factor, level, crossed = np.float32(rise), np.float32(LEVEL), False
     for unit in range(len(field)):
         value = zones.field[unit] = field[unit] + factor * bump[unit]
         zones.profile[unit] = value > level
-        crossings += (value > level) != (field[unit] > level)
-    return crossings
+        crossed |= (value > level) != (field[unit] > level)
+    return crossed
 
 
 @step
@@ -61,8 +61,8 @@ def _reshape(zones: Zones, regression: Regression, slot: int, k: int, rng: np.ra
     """One Metropolis step on a height, by a proposal that leaves its prior as it is."""
     before, pace = zones.heights[slot, k], min(TOP_PACE * math.exp(-PACE_RANGE * rng.random()), 1.0)
     height = math.sqrt(1 - pace * pace) * before + pace * rng.standard_normal()
-    crossings = _raise_bump(zones, zones.fields[slot], zones.bumps[k], height - before)
-    if crossings == 0 or offer(regression, slot, zones.profile, rng):
+    crossed = _raise_bump(zones, zones.fields[slot], zones.bumps[k], height - before)
+    if not crossed or offer(regression, slot, zones.profile, rng):
         zones.heights[slot, k] = height
         copy(zones.fields[slot], zones.field)
 

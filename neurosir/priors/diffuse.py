@@ -51,7 +51,8 @@ class Field:
         factor = factorise_screened(self.graph, self.length**-2)
         order, lower = np.argsort(factor.perm_c), sparse.tril(factor.L, -1, "csc")
         masses = self.graph.areas[order] / self.length**2
-        return Smoother(order, masses, factor.U.diagonal(), lower.indptr, lower.indices, lower.data)
+        indptr, rows = lower.indptr.astype(np.uint32), lower.indices.astype(np.uint32)
+        return Smoother(order, masses, factor.U.diagonal(), indptr, rows, lower.data)
 
     def smooth(self, values: np.ndarray) -> np.ndarray:
         """Smooth each row of `values` (T, U) over a distance of about ℓ. It may overwrite them."""
