@@ -193,8 +193,12 @@ def typed(cells: pd.Series, *, category: bool = False, marks: Iterable[str] = ()
 
 
 def typed_covariate(cells: pd.Series, site: str | None) -> pd.Series:
-    """`typed`, where the site holds categories, and so do numbers that name places: no slope fits those."""
-    places = names_a_site(cells.name, map(cell_text, cells)) and cells.nunique() > 2
+    """`typed`, where the site holds categories, and so do numbers that name places: no slope fits those.
+
+    Only a short name counts, since nothing here could tell the user of a wrong guess at ``km_to_center``.
+    """
+    found = _SITE_NAME.fullmatch(str(cells.name))
+    places = found is not None and (found[1] or "x").isalpha() and cells.nunique() > 2
     return typed(cells, category=cells.name == site or places)
 
 

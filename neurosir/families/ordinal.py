@@ -16,13 +16,15 @@ EVENTS_PER_COVARIATE = 10
 """With so many people outside the largest level for each covariate, each may explain as much as the noise."""
 CHANCE = 2.0
 """A covariate's prior widens once it goes with the outcome by more than so many standard errors."""
+SLIGHT = 0.03
+"""Columns that differ by less than this share of their spread, like two records of age, stay correlated."""
 
 
 def _decorrelating(covariates: np.ndarray) -> np.ndarray:
     """(q, q) axes that turn centred columns into the nearest uncorrelated ones of the same spread."""
     lengths = np.linalg.norm(covariates, axis=0)
     _, values, vectors = np.linalg.svd(covariates / lengths, full_matrices=False)
-    return vectors.T / values @ vectors * lengths / lengths[:, None]
+    return vectors.T / values.clip(SLIGHT) @ vectors * lengths / lengths[:, None]
 
 
 def _bounds(cutpoints: np.ndarray) -> np.ndarray:

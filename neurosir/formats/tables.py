@@ -193,14 +193,19 @@ def _split_header(rows: list[Row], path: Path) -> tuple[list[str], list[Row]]:
     return header, body
 
 
+def _folded(cells: list[str]) -> list[str]:
+    """A row without its letter case, or the empty cells at its end."""
+    return "\0".join(cells).rstrip("\0").casefold().split("\0")
+
+
 def _without_headers(header: list[str], rows: list[Row], path: Path) -> Iterator[Row]:
     """Tables that were joined repeat their header. One that differs shows that the columns do too."""
-    folded = [name.casefold() for name in header]
+    folded = _folded(header)
     names = {name for name in folded if name[:1].isalpha()}
     for line, cells in rows:
         if cells != header and names.isdisjoint(map(str.casefold, cells[:2])):
             yield line, cells
-        elif (own := [cell.casefold() for cell in cells]) != folded:
+        elif (own := _folded(cells)) != folded:
             if len(names.intersection(own)) > max(1, len(names) / 2):
                 raise InputError(
                     f"{path}, line {line} is a second header, and differs from the first. Were two tables "

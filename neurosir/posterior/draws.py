@@ -104,8 +104,6 @@ class Posterior:
             draws["fixed"] = fixed.reshape(draws["fixed"].shape)
             means = pooled["coef"].mean(axis=0), fixed.mean(axis=0)
             site_slopes = new_site_slopes(design, reduction.slopes, *means) * scale / reduction.scales
-        elif reduction.slopes.any():
-            draws["fixed"] = draws["fixed"] - draws["coef"] @ reduction.slopes.T.astype(np.float32)
         fixed = draws.pop("fixed") @ reduction.axes.T * scale
         draws["effect"] = draws.pop("coef") * (scale / reduction.scales).astype(np.float32)
         draws["baseline"], draws["covariates"] = fixed[..., 0] + location, fixed[..., 1:] / encoder.scales

@@ -28,7 +28,7 @@ class Design:
     ----------
     units : (n, U)
         Σ area × x over each unit, centred, and scaled so that Σ column² / area has mean 1 over people.
-        With sites or narrow `fixed_variances`, their fit on `fixed` is then taken out.
+        With sites, their fit on `fixed` is then taken out.
     fixed : (n, q)
     fixed_variances : (q,)
         Prior variances of the covariates' effects, in units of σ².

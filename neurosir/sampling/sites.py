@@ -53,15 +53,15 @@ def _matched_sets(design: Design) -> np.ndarray:
     return (within > MATCHED * total) & (sizes <= LARGEST_SET) & (np.bincount(sites, y) ** 2 < sizes * total)
 
 
-def residualise(design: Design, always: bool = False) -> np.ndarray:
+def keep_within_sites(design: Design) -> np.ndarray:
     """Take out of the units their least-squares fit on `fixed`, and return its slopes (q, U).
 
-    That is done if there are sites, of which matched sets count as one, or `always`.
+    Matched sets count as one site.
     """
     used, slopes = np.ones(len(design.shrunken), bool), np.zeros((len(design.shrunken), design.graph.size))
     if design.shrunken.any():
         used[design.shrunken] = ~_matched_sets(design)
-    if always or used[design.shrunken].any():
+    if used[design.shrunken].any():
         slopes[used] = linalg.pinv(design.fixed[:, used], atol=1e-6) @ design.units
         design.units[...] -= design.fixed @ slopes
     return slopes

@@ -9,7 +9,7 @@ from ..cohort import Images
 from ..families import Family
 from ..priors.design import Design
 from ..spaces import Space, Superpixels, superpixels, survey
-from .sites import residualise
+from .sites import keep_within_sites
 
 CANCELLED = 1e-5
 """A sum that varies less than this share of what its elements do, as in demeaned maps, is only rounding."""
@@ -23,8 +23,7 @@ class Reduction:
     ----------
     means, scales : (U,)
     slopes : (q, U)
-        The design's units are (Σ area × x − means) / scales − fixed × slopes. Without sites
-        or a narrow prior on the covariates these are 0.
+        The design's units are (Σ area × x − means) / scales − fixed × slopes. Without sites these are 0.
     axes : (q, q)
         The design's `fixed` is the intercept and the covariates, times these.
     """
@@ -108,9 +107,7 @@ class Study:
         axes[np.ix_(own, own)], variances[own] = self.family.covariate_prior(self.y, fixed[:, own])
         fixed[:, own] = fixed @ axes[:, own]
         design = Design(units, fixed, variances, shrunken, outcome, layout.graph, layout.parcels(self.space))
-        # A narrow prior must bear on a covariate's total effect, or it would pay the image to stand in.
-        slopes = residualise(design, always=bool(variances.min() < variances[0]))
-        return Reduction(layout, means, scales, slopes, axes, design)
+        return Reduction(layout, means, scales, keep_within_sites(design), axes, design)
 
 
 def unit_measures(space: Space, layout: Superpixels) -> np.ndarray:

@@ -89,7 +89,7 @@ def test_unusable_covariates_are_named(change, message):
 
 def test_numbers_that_name_sites_are_categories_and_new_people_may_all_differ():
     assert fit().names[2:] == ["site[2]", "site[3]"]
-    assert fit(PEOPLE.rename(columns={"site": "dose"})).names[2:] == ["dose"]
+    assert fit(PEOPLE.rename(columns={"site": "km_to_center"})).names[2:] == ["km_to_center"]
     assert fit(PEOPLE.assign(site=[0, 1, 1, 0, 1, 1])).names[2:] == ["site"]
     cohort = Cohort(np.zeros((6, 2)), PEOPLE)
     assert fit(cohort[:4].covariates).absent["site"] == ["3"]

@@ -278,7 +278,7 @@ def test_many_covariates_do_not_inflate_a_small_study_of_diagnoses(seed):
 
 def small_diagnoses(confounder, covariates, rng):
     """A fit where the whole image goes with the confounder, and has no effect of its own."""
-    images = rng.normal(size=(len(confounder), 36)) - 0.3 * confounder[:, None]
+    images = rng.normal(size=(len(confounder), 36)) - 0.3 * confounder[:, None] / confounder.std()
     model = ns.SIRClassifier(ns.Grid((6, 6)), max_sweeps=500, n_chains=2, random_state=0, verbose=0)
     model.fit(images, rng.normal(confounder) > 0.5, np.column_stack(covariates))
     assert model.regions().empty

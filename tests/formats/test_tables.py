@@ -48,7 +48,7 @@ def test_a_saved_table_reads_like_the_clean_one(tmp_path, content):
 
 
 def test_joined_tables_must_have_the_same_columns(tmp_path):
-    assert read(tmp_path, CLEAN + CLEAN.upper()).shape == (6, 4)
+    assert read(tmp_path, CLEAN + CLEAN.upper().replace("\n", ",\n")).shape == (6, 4)
     assert read(tmp_path, "id,control,age\ncontrol,control,70\n").shape == (1, 3)
     with pytest.raises(InputError, match="line 5 is a second header"):
         read(tmp_path, CLEAN + "id,site,age,group\n011,EU,70,AD\n")
