@@ -103,3 +103,13 @@ def test_tuning_keeps_groups_whole():
         assert len(inner) == least
         whole = task.groups[train] if sites.max() > 1 else task.people[train]
         assert all(not set(whole[fold.train]) & set(whole[fold.test]) for fold in inner)
+
+
+def test_the_baseline_of_a_small_study_shrinks_idle_covariates():
+    rng, losses = np.random.default_rng(0), []
+    X, y = rng.normal(size=(60, SPACE.size)), np.arange(60) % 3 == 0
+    task = Task.of(ns.SIRClassifier(SPACE), X, y, rng.normal(size=(60, 12)), None, None, 3)
+    for fold in task.folds(3, 1, 0):
+        chances = baselines.predict_baselines(task, fold, 0)["covariates"]
+        losses += list(-np.log(chances[np.arange(len(fold.test)), task.y[fold.test]]))
+    assert np.mean(losses) < 1.2  # the weak prior alone gives 1.6
