@@ -75,7 +75,7 @@ def _cluster(address: str, say: Say) -> Iterator[None]:
 
 
 def _watch(client: Any, address: str, done: threading.Event) -> None:
-    """Cancel tasks that have had no worker for too long, as when all have reached their time limit."""
+    """Close the client, which cancels its tasks, once they have had no worker for too long."""
     waited = 0.0
     with suppress(Exception):  # a scheduler that is lost fails the tasks itself
         while not done.wait(WATCH_SECONDS):

@@ -148,10 +148,10 @@ def _settle(options: dict[str, dict[str, float]], table_marks: set[str]) -> dict
     chosen = {text: next(iter(found.values())) for text, found in clear.items()}
     # Beside 950 and 987, 1.316 may well be a thousand and more.
     hundreds = sum(100 <= value < 1000 for value in chosen.values()) > max(1, len(chosen) / 2)
+    usual = "," if table_marks == {","} else "."
     for text in options.keys() - clear.keys():
         sign, other = (",", ".") if "," in text else (".", ",")
-        likely = table_marks == {sign} or (sign == "." and table_marks != {","})
-        if own == {sign} or (likely and not own and not hundreds):
+        if own == {sign} or (sign == usual and not own and not hundreds):
             chosen[text] = options[text][sign]
         elif sign in grouping and own == {other}:
             chosen[text] = options[text][other]

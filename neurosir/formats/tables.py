@@ -195,7 +195,8 @@ def _split_header(rows: list[Row], path: Path) -> tuple[list[str], list[Row]]:
 
 def _folded(cells: list[str]) -> list[str]:
     """A row without its letter case, or the empty cells at its end."""
-    return "\0".join(cells).rstrip("\0").casefold().split("\0")
+    end = max((i for i, cell in enumerate(cells, 1) if cell), default=0)
+    return [cell.casefold() for cell in cells[:end]]
 
 
 def _without_headers(header: list[str], rows: list[Row], path: Path) -> Iterator[Row]:
