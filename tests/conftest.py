@@ -1,5 +1,6 @@
 import gc
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -21,16 +22,20 @@ def one_blas_thread():
         yield
 
 
-def repeats_another_check(name):
-    """Broken samplers test the checks themselves. Probit and counts check latents and weights for all."""
-    rare = ("logit" in name or "ordinal" in name) and "forest" not in name
-    return "_fails" in name or "ordinal-logit" in name or rare
+THOROUGH = [
+    r"exactness/.*_fails",  # broken samplers test the checks themselves
+    r"exactness/(?!.*forest).*(logit|ordinal)|exactness/.*ordinal-logit",  # the forest checks these families
+    r"test_partition_priors.py::test_geweke.*(logit|ordinal|counts|-py|-mfm)",  # enumeration checks these
+    # To segment, these priors compile their regression's moves again.
+    r"test_each_partition_prior_.*\[(potts|epa|tloho)|test_classes_that_share|test_a_prior_that_allows",
+    r"test_tutorial\[(?!01)",
+]
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.parent.name == "exactness" and repeats_another_check(item.name):
+        if any(re.search(pattern, item.nodeid) for pattern in THOROUGH):
             item.add_marker(pytest.mark.thorough)
 
 

@@ -68,15 +68,11 @@ def reading_maps(run):
 
 
 CHECKS = [first_fit, hippocampal_study, volumes, priors, reading_maps]
-LONG = {hippocampal_study: pytest.mark.thorough, volumes: pytest.mark.thorough}
 
 
 @pytest.mark.parametrize(
     ("script", "check"),
-    [
-        pytest.param(path, check, id=path.stem, marks=LONG.get(check, ()))
-        for path, check in zip(TUTORIALS, CHECKS, strict=True)
-    ],
+    [pytest.param(path, check, id=path.stem) for path, check in zip(TUTORIALS, CHECKS, strict=True)],
 )
 def test_tutorial(script, check, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
