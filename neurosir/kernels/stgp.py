@@ -12,7 +12,7 @@ import numpy as np
 
 from .jit import kernel, step
 from .regression import Regression, noise_exponent
-from .vectors import add, clear, copy, dot
+from .vectors import add_rows, clear, copy, dot
 
 THRESHOLD_PACE = 0.5
 """The threshold's logit moves this far for each unit of its coordinate, which makes it no stiffer than z."""
@@ -30,6 +30,7 @@ class Process(NamedTuple):
     width: float  # to this much higher
     path: np.ndarray  # (3, L + 1) the starting position, the momentum and the gradient
     knots: np.ndarray  # (L,) float32 scratch
+    pulls: np.ndarray  # (U,) scratch
     people: np.ndarray  # (2, n) Hy and Hf
 
 
@@ -67,12 +68,11 @@ def _evidence(process: Process, regression: Regression, covariates: np.ndarray, 
     threshold = process.lowest + process.width * threshold_share(process)
     for k in range(len(knots)):
         knots[k] = process.spreads[k] * process.position[k]
-    clear(fit)
     for unit in range(len(process.shape)):
         latent = process.gains[unit] * dot(process.basis[unit], knots)
         process.shape[unit] = math.copysign(max(abs(latent) - threshold, 0.0), latent)
-        if process.shape[unit] != 0:
-            add(fit, process.shape[unit], regression.images[unit])
+    clear(fit)
+    add_rows(fit, process.shape, regression.images)
     response, weighted, gradient = process.people[0], process.people[1], regression.block[0]
     spread = _apply_precision(regression, covariates, fit, weighted) + 1 / regression.variances[now.n_fixed]
     slope = _inner(response, fit) / spread
@@ -92,12 +92,12 @@ def _density(process: Process, regression: Regression, covariates: np.ndarray, t
     """The log posterior density of the position. Its gradient goes in `path`."""
     density = _evidence(process, regression, covariates, total)
     knots, gradient, outward = process.knots, process.path[2], 0.0
-    clear(knots)
     for unit, value in enumerate(process.shape):
-        if value != 0:
-            pull = dot(regression.images[unit], regression.block[0])
-            add(knots, pull * process.gains[unit], process.basis[unit])
-            outward += pull if value > 0 else -pull
+        pull = dot(regression.images[unit], regression.block[0]) if value else 0.0
+        process.pulls[unit] = pull * process.gains[unit]
+        outward += pull if value > 0 else -pull
+    clear(knots)
+    add_rows(knots, process.pulls, process.basis)
     for k in range(len(knots)):
         gradient[k] = process.spreads[k] * knots[k] - process.position[k]
         density -= process.position[k] ** 2 / 2

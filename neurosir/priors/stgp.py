@@ -141,6 +141,7 @@ class ProcessSampler(ScaledSampler):
             width=high - low,
             path=np.zeros((3, count + 1)),
             knots=np.zeros(count, np.float32),
+            pulls=np.zeros_like(self.shape),
             people=np.zeros((2, len(design.fixed))),
         )
 
