@@ -12,6 +12,7 @@ from ..cohort.messages import some
 from ..errors import InputError
 from ..kernels.working import KNOWN, Working
 from .base import Arrays, Family
+from .covariates import bounding_rare_categories
 
 MOST_EXCESS = 10
 """No draw of an expected count weighs in above this many times the median: a heavy tail has no mean."""
@@ -36,6 +37,10 @@ class NegativeBinomial(Family):
                 f"The negative-binomial family takes whole numbers from 0 up, but the outcome is {found}. "
                 "Use the gaussian family for a continuous score."
             )
+
+    def covariate_prior(self, y: np.ndarray, covariates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        axes, variances = super().covariate_prior(y, covariates)
+        return bounding_rare_categories(axes, variances, covariates, int(np.sum(y > 0))), variances
 
     def start(self, outcome: np.ndarray) -> tuple[np.ndarray, Arrays]:
         return np.full(len(outcome), np.log(outcome.mean() + 0.1)), {"shape": np.array(self.typical_shape)}

@@ -11,20 +11,12 @@ from scipy import special
 from ..kernels.probit import draw_latents
 from ..kernels.working import Working
 from .base import Arrays, Family
+from .covariates import bounding_rare_categories, decorrelating
 
 EVENTS_PER_COVARIATE = 10
 """With so many people outside the largest level for each covariate, each may explain as much as the noise."""
 CHANCE = 2.0
 """A covariate's prior widens once it goes with the outcome by more than so many standard errors."""
-SLIGHT = 0.03
-"""Columns that differ by less than this share of their spread, like two records of age, stay correlated."""
-
-
-def _decorrelating(covariates: np.ndarray) -> np.ndarray:
-    """(q, q) axes that turn centred columns into the nearest uncorrelated ones of the same spread."""
-    lengths = np.linalg.norm(covariates, axis=0)
-    _, values, vectors = np.linalg.svd(covariates / lengths, full_matrices=False)
-    return vectors.T / values.clip(SLIGHT) @ vectors * lengths / lengths[:, None]
 
 
 def _bounds(cutpoints: np.ndarray) -> np.ndarray:
@@ -66,13 +58,14 @@ class Ordinal(Family):
         Nothing but the prior then bounds the size of the predictor, and q wide priors inflate it as size^q.
         It stays wide where a covariate plainly matters, or the image would take up what was shrunk away.
         """
-        count, axes = max(covariates.shape[1], 1), _decorrelating(covariates)
-        events, columns = (len(y) - np.bincount(y).max()) / count, covariates @ axes
+        count, axes = max(covariates.shape[1], 1), decorrelating(covariates)
+        events, columns = len(y) - int(np.bincount(y).max()), covariates @ axes
         scores = y @ columns / np.linalg.norm(columns, axis=0) / y.std()
         shares = np.maximum(
-            (scores / CHANCE) ** 2 / count, max(1 / count, (events / EVENTS_PER_COVARIATE) ** 2)
+            (scores / CHANCE) ** 2 / count, max(1 / count, (events / count / EVENTS_PER_COVARIATE) ** 2)
         )
-        return axes, np.minimum(shares * self.noise_variance / columns.var(axis=0), self.covariate_variance)
+        variances = np.minimum(shares * self.noise_variance / columns.var(axis=0), self.covariate_variance)
+        return bounding_rare_categories(axes, variances, covariates, events, self.noise_variance), variances
 
     def _interval(
         self, y: np.ndarray, predictor: np.ndarray, cutpoints: np.ndarray

@@ -3,6 +3,7 @@ import pytest
 from scipy import linalg, stats
 
 from neurosir.families import Gaussian, Logit, NegativeBinomial, Probit
+from neurosir.families.covariates import decorrelating
 
 PREDICTOR = np.array([[-1.0, 0.3, 2.0, 0.5], [0.2, -0.4, 1.0, 3.0]])
 CUTPOINTS = {"cutpoints": np.array([[0.8, 2.0], [0.5, 0.9]])}
@@ -72,7 +73,19 @@ def test_the_axes_of_the_covariates_prior_take_out_their_correlation_and_no_more
     age = rng.normal(70, 8, 200)
     raw = np.column_stack([age, age**2, rng.random(200) < 0.1])
     raw -= raw.mean(axis=0)
-    columns = raw @ Probit().covariate_prior(np.arange(200) % 2, raw)[0]
+    columns = raw @ decorrelating(raw)
     np.testing.assert_allclose(np.corrcoef(columns.T), np.eye(3), atol=1e-9)
     np.testing.assert_allclose(columns.std(axis=0), raw.std(axis=0))
     assert np.corrcoef(columns[:, 2], raw[:, 2])[0, 1] > 0.98
+
+
+@pytest.mark.parametrize("family", [Probit(), NegativeBinomial()])
+@pytest.mark.parametrize("reference", range(3))
+def test_a_rare_category_has_a_narrow_prior_whichever_is_the_reference(family, reference):
+    categories = np.repeat([0, 1, 2], [2, 298, 300])
+    coded = np.delete(np.eye(3), reference, axis=1)
+    coded -= coded[categories].mean(axis=0)
+    axes, variances = family.covariate_prior(np.arange(600) % 2, coded[categories])
+    rare, common = ((contrast @ axes) ** 2 @ variances for contrast in (coded[0], coded[1] - coded[2]))
+    assert 1.5 < rare < 3
+    assert common > 25
