@@ -5,15 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..cohort import CovariateEncoder
-from ..families import Logit, Ordinal
+from ..families import Family, Logit, Ordinal
 from . import glm
 from .folds import Fold, split
 from .task import Task
 
 BASELINES = ("covariates", "covariates + mean", "ridge")
 INNER_FOLDS = 5
-WEAK = 2.5**-2
-"""The penalty on a standardised covariate. It only keeps a rare category from giving certain predictions."""
 PENALTIES = np.logspace(3, -5, 25)
 """From strong to weak, for columns whose variances sum to about 1."""
 PATIENCE = 4
@@ -65,34 +63,51 @@ def inner_folds(task: Task, train: np.ndarray, seed: int) -> list[Fold]:
     return folds
 
 
+def _under_prior(family: Family, y: np.ndarray, columns: np.ndarray, train: np.ndarray) -> np.ndarray:
+    """Orthogonal columns on which a penalty of 1 is the model's own prior for covariates.
+
+    Under any other, a difference in shrinkage would pass for a gain from the image.
+    """
+    axes, variances = (Logit() if isinstance(family, Ordinal) else family).covariate_prior(y, columns[train])
+    scaled = columns @ axes * np.sqrt(variances)
+    return scaled @ np.linalg.svd(scaled[train], full_matrices=False)[2].T
+
+
+def _standard_means(task: Task, train: np.ndarray) -> np.ndarray:
+    means = task.features.means
+    spread = means[train].std(axis=0)
+    # Maps that were normalised person by person have means that differ by rounding alone.
+    varies = spread > 1e-6 * np.abs(means[train]).mean(axis=0)
+    return (means - means[train].mean(axis=0))[:, varies] / spread[varies]
+
+
 def predict_baselines(task: Task, fold: Fold, seed: int) -> dict[str, np.ndarray]:
     """Each baseline's (m,) expected outcomes or (m, levels) probabilities for the fold's test rows."""
     cohort, train, y = task.cohort, fold.train, task.y[fold.train]
     learner = _Learner(glm.likelihood_for(task.family, y), y, fold, inner_folds(task, train, seed))
     encoder = CovariateEncoder.fit(cohort[train].covariates, len(train), site=cohort.site)
-    covariates = encoder.transform(cohort.covariates, len(cohort))
-    penalties, own = np.where(encoder.shrunken, np.nan, WEAK), ~encoder.shrunken
-    if isinstance(task.family, Ordinal):  # or shrinking the covariates would pass for a gain from the image
-        axes, variances = Logit().covariate_prior(y, covariates[train][:, own])
-        covariates[:, own], penalties[own] = covariates[:, own] @ axes, np.maximum(1 / variances, WEAK)
-    if encoder.shrunken.any():
-        _, penalties = learner.tune(covariates, penalties)
+    coded = encoder.transform(cohort.covariates, len(cohort))
+    sites, own = coded[:, encoder.shrunken], coded[:, ~encoder.shrunken]
+    covariates = _under_prior(task.family, y, own, train)
+    site_penalties = np.full(sites.shape[1], np.nan)
 
-    def beside(columns: np.ndarray, penalty: float) -> tuple[np.ndarray, np.ndarray]:
-        return np.column_stack([covariates, columns]), np.append(
-            penalties, np.full(columns.shape[1], penalty)
-        )
+    def beside_sites(
+        columns: np.ndarray, penalties: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        penalties = np.ones(columns.shape[1]) if penalties is None else penalties
+        return np.column_stack([sites, columns]), np.append(site_penalties, penalties)
+
+    if sites.size:
+        site_penalties = learner.tune(*beside_sites(covariates))[1][: sites.shape[1]]
 
     def tuned_ridge(standardise: bool) -> tuple[float, np.ndarray]:
-        design, unknown = beside(task.features.components(train, standardise=standardise), np.nan)
-        loss, chosen = learner.tune(design, unknown)
+        components = task.features.components(train, standardise=standardise)
+        unknown = np.repeat([1, np.nan], [covariates.shape[1], components.shape[1]])
+        design, penalties = beside_sites(np.column_stack([covariates, components]), unknown)
+        loss, chosen = learner.tune(design, penalties)
         return loss, learner.predict(design, chosen)
 
-    means = task.features.means
-    spread = means[train].std(axis=0)
-    # Maps that were normalised person by person have means that differ by rounding alone.
-    varies = spread > 1e-6 * np.abs(means[train]).mean(axis=0)
-    means = (means - means[train].mean(axis=0))[:, varies] / spread[varies]
+    with_means = _under_prior(task.family, y, np.column_stack([own, _standard_means(task, train)]), train)
+    simple = [learner.predict(*beside_sites(columns)) for columns in (covariates, with_means)]
     _, ridge = min(map(tuned_ridge, (False, True)), key=lambda found: found[0])
-    predictions = learner.predict(covariates, penalties), learner.predict(*beside(means, WEAK)), ridge
-    return dict(zip(BASELINES, predictions, strict=True))
+    return dict(zip(BASELINES, [*simple, ridge], strict=True))

@@ -6,7 +6,7 @@ the others. In a linear model without signal, the score is a sum over pairs of p
 appears twice, once each way, so its variance is twice what resampling finds. Variances are doubled for that.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,11 +31,17 @@ class Resampled:
     ----------
     rarest : int
         The number of people at the rarest level, which sets the interval of a share that is 0 or 1.
+    freedom : float
+        The degrees of freedom of a variance between the groups: one fewer than there are, if they are equal.
+    by_person : Resampled, optional
+        If groups hold several people. A few groups can agree by chance, so no interval is narrower than this.
     """
 
     values: dict[str, dict[str, np.ndarray]]
     n_groups: int
     rarest: int
+    freedom: float
+    by_person: Resampled | None = None
 
     @classmethod
     def of(cls, scorers: Mapping[str, Scorer], groups: np.ndarray, rarest: int, seed: int) -> Resampled:
@@ -50,12 +56,27 @@ class Resampled:
             name: {metric: np.concatenate([block[name][metric] for block in blocks]) for metric in metrics}
             for name, metrics in blocks[0].items()
         }
-        return cls(values, count, rarest)
+        # Satterthwaite's approximation, for a variance of rows that are summed by group.
+        shares = np.bincount(groups) / len(groups)
+        squares, cubes = np.sum(shares**2), np.sum(shares**3)
+        return cls(values, count, rarest, (1 - squares) ** 2 / (squares - 2 * cubes + squares**2))
+
+    def _widest(self, limits: Callable[[Resampled], np.ndarray]) -> np.ndarray:
+        found = np.array([limits(each) for each in (self, self.by_person) if each])
+        return np.array([found[:, 0].min(), found[:, 1].max()])
+
+    def _score_limits(self, name: str, metric: str) -> np.ndarray:
+        return self._widest(lambda each: each._limits(metric, each.values[name][metric]))
+
+    def _gap_limits(self, name: str, baseline: str, metric: str) -> np.ndarray:
+        return self._widest(
+            lambda each: each._around(each.values[name][metric] - each.values[baseline][metric])
+        )
 
     def scores(self) -> pd.DataFrame:
         """Columns model, metric, value, low and high."""
         rows = [
-            (name, metric, values[0], *self._limits(metric, values))
+            (name, metric, values[0], *self._score_limits(name, metric))
             for name, metrics in self.values.items()
             for metric, values in metrics.items()
         ]
@@ -66,18 +87,18 @@ class Resampled:
         rows = []
         for name, baseline in pairs:
             for metric in (metric for metric in self.values[name] if metric in DIRECTIONS):
-                gaps = self.values[name][metric] - self.values[baseline][metric]
-                low, high = self._around(gaps)
+                gap = self.values[name][metric][0] - self.values[baseline][metric][0]
+                low, high = self._gap_limits(name, baseline, metric)
                 least, most = np.sort(DIRECTIONS[metric] * np.array([low, high]))
                 verdict = "gain" if least > 1e-12 else "worse" if most < -1e-12 else "no gain"
-                rows.append((name, baseline, metric, gaps[0], low, high, verdict))
+                rows.append((name, baseline, metric, gap, low, high, verdict))
         return pd.DataFrame(
             rows, columns=["model", "baseline", "metric", "difference", "low", "high", "verdict"]
         )
 
     @property
     def _quantile(self) -> float:
-        return stats.t.ppf((1 + CONFIDENCE) / 2, self.n_groups - 1)
+        return stats.t.ppf((1 + CONFIDENCE) / 2, self.freedom)
 
     def _variance(self, values: np.ndarray) -> float:
         # The Bayesian bootstrap's variance of a mean of G values is (G − 1) / (G + 1) of the unbiased one.

@@ -1,6 +1,8 @@
 """From each fold's predictions to the tables of a validation."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -31,7 +33,9 @@ def resampled_scores(task: Task, predicted: Predictions, numbers: np.ndarray, se
         for name, values in predicted.items()
     }
     sizes = [len(set(task.people[task.y == code])) for code in range(len(task.levels or ()))]
-    return Resampled.of(scorers, task.groups, min(sizes, default=len(task.y)), seed)
+    resample = partial(Resampled.of, scorers, rarest=min(sizes, default=len(task.y)), seed=seed)
+    several = task.groups.max() < task.people.max()
+    return replace(resample(task.groups), by_person=resample(task.people) if several else None)
 
 
 def prediction_table(task: Task, predicted: Predictions, numbers: np.ndarray) -> pd.DataFrame:

@@ -113,3 +113,11 @@ def test_the_baseline_of_a_small_study_shrinks_idle_covariates():
         chances = baselines.predict_baselines(task, fold, 0)["covariates"]
         losses += list(-np.log(chances[np.arange(len(fold.test)), task.y[fold.test]]))
     assert np.mean(losses) < 1.2  # the weak prior alone gives 1.6
+
+
+def test_the_baselines_follow_a_curve_in_age_as_the_model_does():
+    rng = np.random.default_rng(0)
+    age = rng.uniform(60, 85, 120)
+    y = (age - 72) ** 2 / 10 + rng.normal(0, 0.5, 120)
+    cohort = ns.Cohort(rng.normal(size=(120, SPACE.size)), np.column_stack([age, age**2]), space=SPACE)
+    assert max(first_fold(cohort, y)[2].values()) < 0.4

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -110,3 +112,19 @@ def test_intervals_cover_under_the_null_and_plain_resampling_does_not(monkeypatc
     assert coverage() > 0.92
     monkeypatch.setattr(intervals, "SHARED_TRAINING", 1.0)
     assert coverage() < 0.92
+
+
+@pytest.mark.parametrize(("sizes", "freedom"), [([20] * 5, 4), ([49, 49, 1, 1], 1.1)])
+def test_small_groups_add_few_degrees_of_freedom(sizes, freedom):
+    scorer = score_values(np.arange(100.0), np.zeros((1, 100)))
+    found = Resampled.of({"": scorer}, np.repeat(range(len(sizes)), sizes), 100, 0)
+    assert found.freedom == pytest.approx(freedom, abs=0.05)
+
+
+def test_sites_that_agree_by_chance_give_no_narrower_interval_than_people_do():
+    y, guess = np.tile(np.random.default_rng(0).normal(size=(2, 30)), 2)
+    scorers = {"model": score_values(y, guess[None]), "zero": score_values(y, np.zeros((1, 60)))}
+    people, sites = (Resampled.of(scorers, np.arange(60) // size, 60, 0) for size in (1, 30))
+    both, pair = replace(sites, by_person=people), [("model", "zero")]
+    assert both.scores().equals(people.scores())
+    assert both.differences(pair).equals(people.differences(pair))
