@@ -1,5 +1,6 @@
 """A methods paragraph with the settings that the fit really had."""
 
+import re
 from typing import Any
 
 from ..sampling.convergence import MAX_RHAT, MIN_ESS, UNIT_SHARE
@@ -93,7 +94,17 @@ def _model(subject: Subject, cite: Citations) -> str:
     ) + (
         f"We regressed {subject.outcome} on the image in {size} by Bayesian "
         f"scalar-on-image regression{adjusted}, "
-        f"with {likelihood}{cite(*papers)}.{_sites(subject, cite)}"
+        f"with {likelihood}{cite(*papers)}.{_covariates(subject)}{_sites(subject, cite)}"
+    )
+
+
+def _covariates(subject: Subject) -> str:
+    release = tuple(map(int, re.findall(r"\d+", subject.model.provenance_["versions"]["neurosir"])))
+    if not subject.words.levels or subject.model.posterior_.encoder.shrunken.all() or release < (0, 4, 2):
+        return ""
+    return (
+        " The covariates had normal priors, whose variances grew with the number of people for each "
+        "covariate and with its correlation with the outcome (empirical Bayes)."
     )
 
 

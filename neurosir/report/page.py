@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from ..cohort import Cohort
 from ..errors import InputError
 from ..formats import atomic_file
+from ..formats.tables import cell_text
 from ..plotting.fitted import fit_layers
 from ..plotting.layers import Units
 from ..plotting.style import COLUMN_WIDTH, MM
@@ -75,10 +76,8 @@ def write_report(
         raise InputError("list_ids needs the study as a Cohort, which knows who was left out.")
     if X is None and (y is not None or covariates is not None):
         raise InputError("The report needs the images X as well as the outcome and covariates.")
-    if validation is not None and validation.scores["model"].nunique() > 1 + len(BASELINES):
-        raise InputError(
-            "validation must be of one model, as neurosir.validate gives it, not of a comparison."
-        )
+    if validation is not None:
+        _check_validation(model, validation)
     with atomic_file(path := Path(path).expanduser(), overwrite=overwrite) as file:
         study = None if X is None else Training.read(model, X, y, covariates)
         facts = Facts.gather(study) if study else Facts()
@@ -88,6 +87,26 @@ def write_report(
         subject = Subject(model, facts, Style(title, units, axes, background), validation, named, others)
         file.write_text(render(subject, draw_figures(subject)), "utf-8")
     return Path(path)
+
+
+def _check_validation(model: Any, validation: Any) -> None:
+    """Refuse scores that the page would wrongly call this model's."""
+    if validation.scores["model"].nunique() > 1 + len(BASELINES):
+        raise InputError(
+            "validation must be of one model, as neurosir.validate gives it, not of a comparison."
+        )
+    posterior = model.posterior_
+    outcome = posterior.record.get("metadata", {}).get("outcome", "outcome")
+    facts = {
+        "levels": (getattr(model, "levels_", ()), validation.levels or ()),
+        "covariates": (sorted(posterior.encoder.columns), sorted(validation.covariates)),
+    }
+    if "outcome" not in (outcome, validation.outcome):
+        facts["outcome"] = [outcome], [validation.outcome]
+    for what, both in facts.items():
+        ours, theirs = (", ".join(map(cell_text, each)) or "none" for each in both)
+        if ours != theirs:
+            raise InputError(f"The validation is of another model. Its {what}: {theirs}. The fit's: {ours}.")
 
 
 def _others(model: Any, models: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -196,3 +197,12 @@ def test_the_methods_say_how_the_fit_itself_treated_sites(study):
     model.posterior_ = replace(model.posterior_, within_sites=False)
     page = render(Subject(model, Facts()), {})
     assert "clinic were shrunken together" in page and "Mundlak" not in page
+
+
+@pytest.mark.parametrize(
+    "other", [{"levels": ("CN", "AD")}, {"covariates": ("age",)}, {"outcome": "fluency"}], ids=str
+)
+def test_the_validation_of_another_model_is_refused(study, tmp_path, other):
+    own = {"scores": pd.DataFrame({"model": []}), "levels": None, "covariates": (), "outcome": "memory"}
+    with pytest.raises(ns.InputError, match=f"another model. Its {next(iter(other))}"):
+        ns.write_report(study[0], tmp_path / "page.html", validation=SimpleNamespace(**own | other))
