@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..families import Family
+from ..kernels.interrupts import interruptible
 from ..kernels.jit import Generator
 from ..priors.base import Arrays, Start
 
@@ -159,7 +160,7 @@ def advance(model: Model, state: Arrays, sweeps: range, thin: int) -> tuple[Arra
             replica.restore({name.removeprefix(f"{k}."): values for name, values in state.items()})
     pilot, kept = list(state.get("pilot", [])), []
     shares, trials = np.cumsum(state.get("weights", np.ones(len(ladders)))).tolist(), model.trials(state)
-    for sweep in sweeps:
+    for sweep in interruptible(sweeps):
         member = bisect(shares, shares[-1] * rng.random()) if model.others else 0
         left = next((trial.stop - sweep for trial in trials if sweep in trial), 0)
         scored = 0 < left <= math.ceil(PILOT_SHARE * model.warmup)

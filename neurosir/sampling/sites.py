@@ -12,6 +12,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.utils import gen_batches
 
 from ..families import Family
+from ..kernels.interrupts import interruptible
 from ..kernels.parameters import SITE_SCALE
 from ..priors.base import Arrays
 from ..priors.design import Design
@@ -109,7 +110,7 @@ def fixed_given_images(
     """(T, q) new draws of `fixed`, given each draw's map and the images with their `slopes` put back."""
     chain, fixed, names = _Mixed(design), np.empty_like(draws["fixed"]), family.start(design.outcome)[1]
     averages, sites = None, chain.sites
-    for t, (images, predictor) in enumerate(_predictors(design, slopes, draws)):
+    for t, (images, predictor) in interruptible(enumerate(_predictors(design, slopes, draws))):
         parameters = {name: np.array(draws[name][t]) for name in names}
         sigma = 1.0 if family.latent else draws["sigma"][t]
         if averages is not None:  # the data fix these whatever the map, so the chain goes on from the last

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from ..kernels.interrupts import interruptible
 from ..kernels.jit import record
 from ..kernels.mixture import MIXTURE
 from ..kernels.overfitted import sweep_classes
@@ -94,7 +95,7 @@ def label_units(
     state = colouring(tables(graph), count_islands(graph, labels), count, sparsity, rate)
     tally = allocate_tally(densities, labels, count + 1, np.empty(0), record(MIXTURE, n_columns=count))
     visits, units = np.zeros((count, graph.size), np.float32), np.arange(graph.size)
-    for sweep in range(-LABELLING_WARMUP, LABELLING_SWEEPS):
+    for sweep in interruptible(range(-LABELLING_WARMUP, LABELLING_SWEEPS)):
         sweep_classes(state, tally, LABELLING_PASSES, sweep < 0, rng)
         if sweep >= 0:
             visits[labels, units] += 1

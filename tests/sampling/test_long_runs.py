@@ -156,3 +156,16 @@ def test_a_cluster_gives_the_same_result_although_a_worker_is_killed(long):
 @pytest.mark.parametrize(("people", "cap"), [(6, 60_000), (25_000, 12_000), (60_000, 6000)])
 def test_a_small_study_has_a_higher_cap(people, cap):
     assert ns.priors.Forest().sweep_cap(tiny_design("gaussian", people)) == cap
+
+
+def test_ctrl_c_never_lands_within_a_sweep(monkeypatch):
+    sweep, ended = chain.Replica.sweep, []
+
+    def pressed(*arguments, **options):
+        signal.raise_signal(signal.SIGINT)
+        ended.append(sweep(*arguments, **options))
+
+    monkeypatch.setattr(chain.Replica, "sweep", pressed)
+    with pytest.raises(KeyboardInterrupt):
+        fitted()
+    assert len(ended) == 3  # one for each member
