@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 
 THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
@@ -13,5 +14,11 @@ def main() -> None:
     # Without a writable home matplotlib takes a temporary folder by itself, and complains at length.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     from .app import app
+    from .command import INTERRUPTED
 
-    app(prog_name="neurosir")
+    try:
+        app(prog_name="neurosir")
+    except SystemExit as end:
+        if end.code == INTERRUPTED and any(not thread.daemon for thread in threading.enumerate()[1:]):
+            os._exit(INTERRUPTED)  # Python would wait for abandoned folds, or for the compiler
+        raise

@@ -1,7 +1,10 @@
 """What commands print."""
 
+import os
 import re
+import sys
 from collections.abc import Callable
+from typing import TextIO
 
 import typer
 
@@ -14,11 +17,19 @@ def _inert(text: str) -> str:
     return _CONTROLS.sub("?", text)
 
 
+def _print(text: str, stream: TextIO) -> None:
+    """A closed pipe must not cost the results: Ctrl-C also ends a `tee` that keeps the log."""
+    try:
+        typer.echo(_inert(text), stream)
+    except BrokenPipeError:  # the stream is flushed again at exit, so it needs somewhere to go
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def speaker(quiet: bool) -> Say:
     """The function that prints a line on standard output, unless `quiet`."""
-    return lambda text: None if quiet else typer.echo(_inert(text))
+    return lambda text: None if quiet else _print(text, sys.stdout)
 
 
 def warn(text: str, word: str = "Warning") -> None:
     """Print on standard error, quiet or not."""
-    typer.echo(f"{word}: {_inert(text)}", err=True)
+    _print(f"{word}: {text}", sys.stderr)

@@ -47,8 +47,8 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
     running, say = job.running, speaker(job.running.quiet)
     check_model(job.model)
     files.check_folder(running.out, running.overwrite)
-    with workers(running, say) as n_jobs, warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # said once, at the end
+    warnings.simplefilter("ignore", ConvergenceWarning)  # said once, at the end
+    with workers(running, say) as n_jobs:
         with parallel_config("threading", n_jobs=1 if running.scheduler else n_jobs):
             cohort = read_study(job)
         style = styled_by(job.look, cohort.space, Style())
@@ -69,10 +69,10 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         deviations = model._fit(cohort, y, onlooker=association.add, keep_checkpoint=True).deviations
         others, status = ({}, INTERRUPTED) if model.interrupted_ else _further(steps)
         validation = others.pop(VALIDATION, None)
-    if status == INTERRUPTED and files.is_finished(running.out):
+    if status and files.is_finished(running.out):
         resume = f" The same command goes on from {model.checkpoint}." if model.checkpoint else ""
-        warn(f"The finished result in {running.out} stays as it is.{resume}", "Interrupted")
-        raise typer.Exit(INTERRUPTED)
+        warn(f"The finished result in {running.out} stays as it is.{resume}", "Unfinished")
+        raise typer.Exit(status)
     with (
         finishing(status == INTERRUPTED) as pressed,
         formats.atomic_directory(running.out, overwrite=running.overwrite) as folder,
@@ -82,9 +82,11 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         named = people.named(people.left_out(cohort), outliers) if job.look.list_ids else None
         subject = Subject(model, facts, style, validation, named, others)
         _write_results(folder, subject, cohort, outliers, job)
-    if model.checkpoint and not model.interrupted_:
+    if model.checkpoint and not status:
         model.checkpoint.unlink(missing_ok=True)
     _conclude(subject, running.out, say)
+    if model.checkpoint and status:
+        say(f"The same command with --overwrite goes on from {model.checkpoint}.")
     if pressed.is_set() or status:
         raise typer.Exit(INTERRUPTED if pressed.is_set() else status)
 
@@ -121,7 +123,7 @@ def _further(steps: dict[str, Callable[[], Any]]) -> tuple[dict[str, Any], int]:
             return done, INTERRUPTED
         except Exception as error:  # a cluster that is lost raises many kinds
             cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            warn(f"The results are written without {name}. {cause}", "Error")
+            warn(f"This run goes without {name}. {cause}", "Error")
     return done, BAD_INPUT if len(done) < len(steps) else 0
 
 
@@ -165,5 +167,3 @@ def _conclude(subject: Subject, out: Path, say: Say) -> None:
     say(f"Wrote {out}. Open {out / files.REPORT}.")
     for heading, text in doubts(subject):
         warn(f"{heading} {text}")
-    if subject.model.interrupted_ and subject.model.checkpoint:
-        say(f"The same command with --overwrite goes on from {subject.model.checkpoint}.")

@@ -275,7 +275,8 @@ class SIRResults(BaseEstimator):
         if found.converged:
             return f"The chains converged after {sweeps} sweeps: {figures}."
         cause = "were interrupted" if self.interrupted_ else "stopped at their cap"
+        advice = "Let the fit finish" if self.interrupted_ else "Raise max_sweeps (--max-sweeps)"
         return (
             f"The chains had not converged when they {cause} after {sweeps} sweeps: {figures}. They disagree "
-            "about part of the map, so PIPs and intervals there are rough. Raise max_sweeps (--max-sweeps)."
+            f"about part of the map, so PIPs and intervals there are rough. {advice}."
         )

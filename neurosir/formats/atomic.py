@@ -4,6 +4,7 @@ import itertools
 import os
 import shutil
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -119,14 +120,15 @@ def _swap(new: Path, target: Path, old: Path) -> None:
         done.append((source, destination))
         source.rename(destination)
 
-    earlier = _recorded(target)
+    earlier, renamed = _recorded(target), {}
     try:
         for file in earlier:
             move(file, old / file.relative_to(target))
         for name in _files(new):
             if blocker := _in_the_way(target, Path(name)):
                 spare = (blocker.with_name(f"kept-{n}_{blocker.name}") for n in itertools.count(1))
-                move(blocker, next(file for file in spare if not os.path.lexists(file)))
+                renamed[blocker] = next(file for file in spare if not os.path.lexists(file))
+                move(blocker, renamed[blocker])
             move(new / name, target / name)
     except BaseException:
         for source, destination in reversed(done):
@@ -136,6 +138,10 @@ def _swap(new: Path, target: Path, old: Path) -> None:
     for folder in sorted({file.parent for file in earlier} - {target}, reverse=True):
         with suppress(OSError):  # Only a folder that is now empty goes.
             folder.rmdir()
+    for file, spare_name in renamed.items():
+        warnings.warn(
+            f"The result needs the name of your {file}, which is now {spare_name.name}.", stacklevel=1
+        )
 
 
 def _in_the_way(target: Path, name: Path) -> Path | None:

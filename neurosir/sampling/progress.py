@@ -2,8 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from .run import Run
+
+
+def display(*columns: Any) -> Any:
+    """A rich `Progress` on standard error. If that is a pipe whose reader has gone, the work goes on."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    class Tolerant(Console):
+        def on_broken_pipe(self) -> None:
+            self.quiet = True
+
+    return Progress(*columns, console=Tolerant(stderr=True), refresh_per_second=4)
 
 
 @contextmanager
@@ -12,11 +25,10 @@ def progress_bar(title: str, shown: bool) -> Iterator[Callable[[Run], None]]:
     if not shown:
         yield lambda run: None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+    from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 
     columns = (TextColumn(title), BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
+    with display(*columns) as bar:
         task = bar.add_task("starting (the first fit after an install compiles)", total=None)
 
         def show(run: Run) -> None:

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from ..errors import InputError
 from ..estimators.base import SIREstimator, check_count
 from ..estimators.inputs import as_seed
+from ..sampling.progress import display
 from . import tables
 from .baselines import BASELINES, predict_baselines
 from .fitting import fit_fold
@@ -169,9 +170,8 @@ def _counted(results: Iterable[Any], total: int, shown: bool) -> Iterator[Any]:
     if not shown:
         yield from results
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
+    from rich.progress import BarColumn, MofNCompleteColumn, TimeElapsedColumn, TimeRemainingColumn
 
     columns = ("folds", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as bar:
+    with display(*columns) as bar:
         yield from bar.track(results, total=total)

@@ -1,4 +1,6 @@
+import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -258,7 +260,12 @@ def test_the_main_fit_outlasts_whatever_stops_the_folds(study, monkeypatch, stop
     result = study.fit(command="validate")
     assert (result.exit_code, "without the validation" in result.stderr) == (status, True)
     assert not ns.load("out/model.nc").metadata_["validated"]
-    assert not Path("out.checkpoint").exists()
+    assert "goes on from" in result.stdout
+    before = Path("out/model.nc").stat()
+    result = study.fit("--overwrite", command="validate")
+    assert (result.exit_code, "stays as it is" in result.stderr) == (status, True)
+    assert Path("out/model.nc").stat().st_mtime_ns == before.st_mtime_ns
+    assert Path("out.checkpoint").exists()
 
 
 def test_a_repeated_list_adds_up(study):
@@ -295,3 +302,12 @@ def test_the_side_in_a_meshs_header_counts(study):
     own = [*words, PATTERN, "--mesh", "pial_left.gii", "--overwrite"]
     assert "--hemis none" in run(*own).stderr
     assert run(*own, "--hemis", "none").exit_code == 0
+
+
+def test_a_log_whose_reader_has_gone_costs_no_results(study):
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = [sys.executable, "-m", "neurosir.cli", *study.words()]
+    assert subprocess.run(words, stdout=writer, stderr=writer).returncode == 0
+    os.close(writer)
+    assert Path("out/model.nc").exists()

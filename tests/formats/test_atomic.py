@@ -52,14 +52,16 @@ def test_an_empty_folder_is_used_and_a_full_one_refused(tmp_path, monkeypatch):
     assert contents(tmp_path) == {"a": "1"}
 
 
-def test_overwriting_replaces_our_files_and_keeps_the_users(tmp_path):
+def test_overwriting_replaces_our_files_and_keeps_the_users(tmp_path, recwarn):
     out = tmp_path / "out"
     publish(out, {"coef": "old", "stale/pip": "old", "figures/a": "old"})
     for name in ("notes", "figures/mine", "report", "tables"):
         (out / name).write_text("mine")
     new = {"coef": "new", "figures/b": "new", "report": "new", "tables/a": "new"}
-    for _ in range(2):
+    for renamed in (["kept-1_report.", "kept-1_tables."], []):
+        recwarn.clear()
         publish(out, new, overwrite=True)
+        assert [str(each.message).split()[-1] for each in recwarn] == renamed
         assert contents(out) == new | dict.fromkeys(
             ["notes", "figures/mine", "kept-1_report", "kept-1_tables"], "mine"
         )
