@@ -56,8 +56,8 @@ def draw_profiles(sampler: Any, rng: np.random.Generator) -> np.ndarray:
 
 def prior_draw(prior: Any, sampler: Any, family: Family, rng: np.random.Generator) -> dict[str, Any]:
     """One independent draw from a member of the forest prior. `sampler` only lends its tables."""
-    design, shape, profiles = sampler.design, prior.typical_shape, draw_profiles(sampler, rng)
-    shrinkage = prior.typical_share * design.typical_variance * rng.gamma(shape) / rng.gamma(shape)
+    design, (share, shape), profiles = sampler.design, prior.scale_prior, draw_profiles(sampler, rng)
+    shrinkage = share * design.typical_variance * rng.gamma(shape) / rng.gamma(shape)
     regions = rng.normal(0, np.sqrt(shrinkage / rng.gamma(1.5, size=len(profiles)))) @ profiles
     knee, low, high = sampler.latent_prior if family.latent else sampler.measured_prior
     log_variance = np.inf

@@ -24,3 +24,8 @@ class Working(NamedTuple):
     noise_rate: float
     latent_scale: bool = False
     limits: np.ndarray | None = None  # (2, n) within which a sampler may redraw a latent response
+
+    @property
+    def measured(self) -> bool:
+        """Whether the response is the outcome itself, with noise of a size to be learned."""
+        return not (self.latent_scale or self.noise_shape == KNOWN)

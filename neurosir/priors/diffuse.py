@@ -163,7 +163,7 @@ class DiffuseSampler(PartitionSampler):
     def sweep(self, working: Working, rng: np.random.Generator, heat: float, settling: bool) -> None:
         self.begin(working, heat)
         ladder = self.ladder
-        measured = not (working.latent_scale or working.noise_shape == KNOWN)
+        measured = working.measured
         now, prior = ladder.now, self.measured_prior if measured else self.latent_prior
         now["knee"], now["low_shape"], now["high_shape"] = prior
         rotated = self.rotated[now["rung"]]

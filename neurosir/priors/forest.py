@@ -18,7 +18,7 @@ from .design import Design
 from .diffuse import Diffuse, DiffuseSampler, factorise_screened
 from .foci import FociSampler, typical_radius
 from .parcels import ParcelSampler
-from .partition import PartitionPrior
+from .partition import LIGHT_TAILED, PartitionPrior, ScalePrior
 from .speck import Speck, find_speck
 from .zones import ZoneSampler, make_bumps
 
@@ -56,8 +56,7 @@ class Forest(PartitionPrior):
 
     name: ClassVar[str] = "forest"
     atlas_units: ClassVar[int] = 10_000
-    typical_share: ClassVar[float] = 0.3
-    typical_shape: ClassVar[float] = 3.0
+    scale_prior: ClassVar[ScalePrior] = LIGHT_TAILED
     regions: tuple[float, float] = (1.0, 25.0)
     smoothness: tuple[float, ...] = (0.0, 0.1, 0.25)
     outlines: tuple[str, ...] = OUTLINES

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,17 @@ from .design import Design
 SPARE_COLUMNS = 32
 
 
+class ScalePrior(NamedTuple):
+    """b_η / (`share` × the design's typical variance) is beta-prime, with both shapes `shape`."""
+
+    share: float
+    shape: float
+
+
+LIGHT_TAILED = ScalePrior(0.3, 3.0)
+"""For levels and counts. An image can separate those by chance, and only the prior's tail then bounds b_η."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class PartitionPrior(Prior):
     """A prior under which regions share a t₃ coefficient.
@@ -29,9 +40,8 @@ class PartitionPrior(Prior):
     """
 
     shrinkage_prior: tuple[float, float] | None = None
-    typical_share: ClassVar[float] = 1.0
-    typical_shape: ClassVar[float] = 1.0
-    """By default b_η / (`typical_share` × that value) is beta-prime, with both shapes `typical_shape`."""
+    scale_prior: ClassVar[ScalePrior] = ScalePrior(1.0, 1.0)
+    """The default for a measured outcome."""
 
     def __post_init__(self) -> None:
         self.check_several(
@@ -81,8 +91,9 @@ class PartitionSampler(Sampler):
         self.equal_weights = np.ones(n_people)
         self.labels = np.where(regions < 0, -1, regions + self.n_fixed).astype(np.int32)
         count = self.n_fixed + int(regions.max()) + 1
-        typical = design.typical_variance * prior.typical_share
-        shape, rate = prior.shrinkage_prior or (prior.typical_shape, prior.typical_shape / typical)
+        share, shape = prior.scale_prior
+        typical = design.typical_variance * share
+        shape, rate = prior.shrinkage_prior or (shape, shape / typical)
         self.shrinkage = record(
             SHRINKAGE, shape=shape, rate=rate, typical=0 if prior.shrinkage_prior else typical
         )
@@ -112,6 +123,9 @@ class PartitionSampler(Sampler):
         now["heat"], now["noise_shape"], now["noise_rate"] = heat, working.noise_shape, working.noise_rate
         if working.noise_shape == 0 and not working.latent_scale:
             now["n_people"] = self.degrees_of_freedom
+        if not working.measured and self.shrinkage["typical"]:
+            self.shrinkage["typical"] = self.design.typical_variance * LIGHT_TAILED.share
+            self.shrinkage["shape"] = LIGHT_TAILED.shape
 
     def sweep(self, working: Working, rng: np.random.Generator, heat: float, settling: bool) -> None:
         self.begin(working, heat)

@@ -130,7 +130,7 @@ def scale_draws(design, family, shrinkage_prior, lengths, count, seed=0, sampler
     if shrinkage_prior:
         shrinkage = stats.gamma.ppf(uniform[:, 0], shrinkage_prior[0]) / shrinkage_prior[1]
     else:
-        median, shape = (0.3, 3) if lengths else (1, 1)
+        median, shape = (0.3, 3) if lengths or family.latent else (1, 1)
         shrinkage = median * design.typical_variance * stats.betaprime.ppf(uniform[:, 0], shape, shape)
     knee, *shapes = sampler.latent_prior if family.latent else sampler.measured_prior
     low, high = stats.betaprime.cdf(np.exp([-25, 25]) / knee, *shapes)

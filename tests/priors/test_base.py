@@ -1,7 +1,10 @@
 """What every prior owes: checked settings, and a state that is complete."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy import stats
 
 import neurosir as ns
 from neurosir.families import Gaussian, Logit
@@ -9,6 +12,8 @@ from neurosir.priors import EPA, PRIORS, Forest, IsingDP, PottsDP, TLoHo, as_pri
 from neurosir.priors.design import Design
 from neurosir.priors.partition import SPARE_COLUMNS
 from neurosir.sampling.chain import Model, advance, seed_state
+from tests.exactness.checks import run_sampler
+from tests.exactness.oracle import tiny_design
 
 
 @pytest.mark.parametrize("name", [name for name in PRIORS if name != "tloho"])
@@ -72,3 +77,14 @@ def test_a_chain_that_outgrew_its_columns_resumes_as_the_same_chain(prior, famil
     )
     for name in ("0.labels", "0.variances", "0.predictor", "rng"):
         np.testing.assert_array_equal(resumed[name], whole[name])
+
+
+@pytest.mark.parametrize(("family", "share", "shape"), [(Gaussian(), 1, 1), (Logit(), 0.3, 3)])
+def test_the_scale_has_a_lighter_tail_where_levels_can_separate(family, share, shape):
+    design = tiny_design("gaussian" if family.name == "gaussian" else "logit", 6)
+    design = replace(design, units=0 * design.units)  # so the posterior is the prior
+    prior = PottsDP(concentration=0.1, coupling=0.5, bond_scales=(1.0,))
+    draws = run_sampler(prior, design, family, 4000)["shrinkage"] / (share * design.typical_variance)
+    np.testing.assert_allclose(
+        np.quantile(stats.betaprime.cdf(draws, shape, shape), [0.1, 0.9]), [0.1, 0.9], atol=0.05
+    )
