@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from typing import TextIO
 
 import typer
 
@@ -17,19 +16,19 @@ def _inert(text: str) -> str:
     return _CONTROLS.sub("?", text)
 
 
-def _print(text: str, stream: TextIO) -> None:
+def _print(text: str, err: bool) -> None:
     """A closed pipe must not cost the results: Ctrl-C also ends a `tee` that keeps the log."""
     try:
-        typer.echo(_inert(text), stream)
+        typer.echo(_inert(text), err=err)
     except BrokenPipeError:  # the stream is flushed again at exit, so it needs somewhere to go
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
 
 
 def speaker(quiet: bool) -> Say:
     """The function that prints a line on standard output, unless `quiet`."""
-    return lambda text: None if quiet else _print(text, sys.stdout)
+    return lambda text: None if quiet else _print(text, err=False)
 
 
 def warn(text: str, word: str = "Warning") -> None:
     """Print on standard error, quiet or not."""
-    _print(f"{word}: {text}", sys.stderr)
+    _print(f"{word}: {text}", err=True)

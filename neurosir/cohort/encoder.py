@@ -159,6 +159,11 @@ class CovariateEncoder:
         return np.array([term.column == self.site for term in self.terms], dtype=bool)
 
     @property
+    def sources(self) -> np.ndarray:
+        """(q,) the position of each term's covariate in ``columns``."""
+        return np.array([self.columns.index(term.column) for term in self.terms], dtype=int)
+
+    @property
     def references(self) -> dict[str, str]:
         """The level that each categorical covariate, but for the site, is compared with."""
         return {name: levels[0] for name, levels in self.levels.items() if name != self.site}

@@ -112,7 +112,7 @@ class SIREstimator(SIRResults, ABC):
         family.check(coded, images.names)
         encoder = CovariateEncoder.fit(covariates, len(images), site=site)
         design = encoder.transform(covariates, len(images))
-        return Study(images, space, design, encoder.shrunken, family, coded), encoder
+        return Study(images, space, design, encoder.shrunken, encoder.sources, family, coded), encoder
 
     def _options(self) -> Options:
         check_count("n_chains", self.n_chains, 1)

@@ -32,10 +32,12 @@ class Family(ABC):
         """The sampler's linear predictor is (the user's − location) / scale."""
         return 0.0, 1.0
 
-    def covariate_prior(self, y: np.ndarray, covariates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def covariate_prior(
+        self, y: np.ndarray, covariates: np.ndarray, sources: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Axes (q, q) and variances (q,): the effects of centred covariates (n, q) are axes @ θ.
 
-        Each θ is normal, with its variance in units of σ².
+        Each θ is normal, with its variance in units of σ². `sources` (q,) numbers each column's covariate.
         """
         return np.eye(covariates.shape[1]), np.full(covariates.shape[1], self.covariate_variance)
 

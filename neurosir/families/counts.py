@@ -12,7 +12,7 @@ from ..cohort.messages import some
 from ..errors import InputError
 from ..kernels.working import KNOWN, Working
 from .base import Arrays, Family
-from .covariates import bounding_rare_categories
+from .covariates import small_study_prior
 
 MOST_EXCESS = 10
 """No draw of an expected count weighs in above this many times the median: a heavy tail has no mean."""
@@ -38,9 +38,10 @@ class NegativeBinomial(Family):
                 "Use the gaussian family for a continuous score."
             )
 
-    def covariate_prior(self, y: np.ndarray, covariates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        axes, variances = super().covariate_prior(y, covariates)
-        return bounding_rare_categories(axes, variances, covariates, int(np.sum(y > 0))), variances
+    def covariate_prior(
+        self, y: np.ndarray, covariates: np.ndarray, sources: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return small_study_prior(y, covariates, sources, int(np.sum(y > 0)), 1.0, self.covariate_variance)
 
     def start(self, outcome: np.ndarray) -> tuple[np.ndarray, Arrays]:
         return np.full(len(outcome), np.log(outcome.mean() + 0.1)), {"shape": np.array(self.typical_shape)}

@@ -1,8 +1,13 @@
-"""Pieces of the covariates' prior, for outcomes that a covariate can separate."""
+"""The covariates' prior for levels and counts, which a small study can separate by chance."""
+
+from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg
 
+EVENTS_PER_COVARIATE = 10
+"""With so many events for each covariate, each may explain as much as the noise."""
+CHANCE = 2.0
+"""A covariate's prior widens once it goes with the outcome by more than so many standard errors."""
 SLIGHT = 0.03
 """Columns that differ by less than this share of their spread, like two records of age, stay correlated."""
 LEAST_CONTRAST = 2.0
@@ -16,21 +21,35 @@ def decorrelating(covariates: np.ndarray) -> np.ndarray:
     return vectors.T / values.clip(SLIGHT) @ vectors * lengths / lengths[:, None]
 
 
-def bounding_rare_categories(
-    axes: np.ndarray, variances: np.ndarray, covariates: np.ndarray, events: int, noise_variance: float = 1.0
-) -> np.ndarray:
-    """The axes, shortened so that a category's effect has a variance of about twice its expected events.
+def _categories(covariates: np.ndarray, sources: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each covariate of k categories: its columns' values at each (k, q), and their sizes (k,)."""
+    for source in np.unique(sources):
+        own = sources == source
+        values, sizes = np.unique(covariates[:, own], axis=0, return_counts=True)
+        if len(sizes) == own.sum() + 1:
+            yield values @ np.eye(len(own))[own], sizes
 
-    A few people often share an outcome by chance. Only the prior then bounds their category's effect, and a
-    wide one makes it huge and sure. Leverage finds them, whichever category is the reference: in the columns
-    that have two values, each of k people has about 1/k.
+
+def small_study_prior(
+    y: np.ndarray, covariates: np.ndarray, sources: np.ndarray, events: int, noise: float, widest: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `Family.covariate_prior`, given the variance of the noise and the most that an effect may have.
+
+    Where an image separates the outcome, only the prior bounds the predictor, and q wide priors inflate it as
+    size^q. It stays wide where a covariate plainly matters, or the image would take up what was shrunk away.
+
+    The few people of a category can share an outcome by chance too, which would make its effect huge and
+    sure. So the axes are shortened, until that effect's variance is about twice the events expected of them.
     """
-    two_valued = np.all((covariates == covariates.min(axis=0)) | (covariates == covariates.max(axis=0)), 0)
-    if not two_valued.any():
-        return axes
-    leverage = np.sum(linalg.orth(covariates[:, two_valued]) ** 2, axis=1)
-    weights = leverage * np.minimum(leverage * len(leverage) / (2 * max(events, 1)), 1 / LEAST_CONTRAST)
-    spreads = np.sqrt(variances)
-    parts = covariates[:, two_valued] @ axes[two_valued] * spreads
-    values, vectors = np.linalg.eigh(np.eye(len(axes)) + parts.T * weights @ parts / noise_variance)
-    return axes * spreads @ (vectors / np.sqrt(values) @ vectors.T) / spreads
+    count, axes = max(covariates.shape[1], 1), decorrelating(covariates)
+    columns = covariates @ axes
+    scores = y @ columns / np.linalg.norm(columns, axis=0) / y.std()
+    least = max(1 / count, (events / count / EVENTS_PER_COVARIATE) ** 2)
+    shares = np.maximum((scores / CHANCE) ** 2 / count, least)
+    variances = np.minimum(shares * noise / columns.var(axis=0), widest)
+    spreads, precision = np.sqrt(variances), np.eye(len(axes))
+    for values, sizes in _categories(covariates, sources):
+        effects = values @ axes * spreads
+        precision += effects.T / (noise * np.maximum(2 * sizes * events / len(y), LEAST_CONTRAST)) @ effects
+    gains, vectors = np.linalg.eigh(precision)
+    return axes * spreads @ (vectors / np.sqrt(gains) @ vectors.T) / spreads, variances

@@ -11,12 +11,7 @@ from scipy import special
 from ..kernels.probit import draw_latents
 from ..kernels.working import Working
 from .base import Arrays, Family
-from .covariates import bounding_rare_categories, decorrelating
-
-EVENTS_PER_COVARIATE = 10
-"""With so many people outside the largest level for each covariate, each may explain as much as the noise."""
-CHANCE = 2.0
-"""A covariate's prior widens once it goes with the outcome by more than so many standard errors."""
+from .covariates import small_study_prior
 
 
 def _bounds(cutpoints: np.ndarray) -> np.ndarray:
@@ -52,20 +47,11 @@ class Ordinal(Family):
     ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
         """A draw of the latent responses, with the `weights` and `limits` of `Working`."""
 
-    def covariate_prior(self, y: np.ndarray, covariates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Narrower in a small study, where an image can separate the levels by chance.
-
-        Nothing but the prior then bounds the size of the predictor, and q wide priors inflate it as size^q.
-        It stays wide where a covariate plainly matters, or the image would take up what was shrunk away.
-        """
-        count, axes = max(covariates.shape[1], 1), decorrelating(covariates)
-        events, columns = len(y) - int(np.bincount(y).max()), covariates @ axes
-        scores = y @ columns / np.linalg.norm(columns, axis=0) / y.std()
-        shares = np.maximum(
-            (scores / CHANCE) ** 2 / count, max(1 / count, (events / count / EVENTS_PER_COVARIATE) ** 2)
-        )
-        variances = np.minimum(shares * self.noise_variance / columns.var(axis=0), self.covariate_variance)
-        return bounding_rare_categories(axes, variances, covariates, events, self.noise_variance), variances
+    def covariate_prior(
+        self, y: np.ndarray, covariates: np.ndarray, sources: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        events = len(y) - int(np.bincount(y).max())
+        return small_study_prior(y, covariates, sources, events, self.noise_variance, self.covariate_variance)
 
     def _interval(
         self, y: np.ndarray, predictor: np.ndarray, cutpoints: np.ndarray

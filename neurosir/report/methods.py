@@ -100,7 +100,9 @@ def _model(subject: Subject, cite: Citations) -> str:
 
 def _covariates(subject: Subject) -> str:
     release = tuple(map(int, re.findall(r"\d+", subject.model.provenance_["versions"]["neurosir"])))
-    if not subject.words.levels or subject.model.posterior_.encoder.shrunken.all() or release < (0, 4, 2):
+    posterior = subject.model.posterior_
+    since = (0, 4, 2) if subject.words.levels else (0, 4, 3)
+    if not posterior.family.latent or posterior.encoder.shrunken.all() or release < since:
         return ""
     return (
         " The covariates had normal priors, whose variances grew with the number of people for each "

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from importlib.resources import files
@@ -96,17 +97,19 @@ def _check_validation(model: Any, validation: Any) -> None:
             "validation must be of one model, as neurosir.validate gives it, not of a comparison."
         )
     posterior = model.posterior_
-    outcome = posterior.record.get("metadata", {}).get("outcome", "outcome")
     facts = {
         "levels": (getattr(model, "levels_", ()), validation.levels or ()),
         "covariates": (sorted(posterior.encoder.columns), sorted(validation.covariates)),
     }
-    if "outcome" not in (outcome, validation.outcome):
-        facts["outcome"] = [outcome], [validation.outcome]
     for what, both in facts.items():
         ours, theirs = (", ".join(map(cell_text, each)) or "none" for each in both)
         if ours != theirs:
             raise InputError(f"The validation is of another model. Its {what}: {theirs}. The fit's: {ours}.")
+    outcome = posterior.record.get("metadata", {}).get("outcome", "outcome")  # a user may have renamed it
+    if outcome not in ("outcome", validation.outcome) and validation.outcome != "outcome":
+        warnings.warn(
+            f"The validation is of {validation.outcome}, but the fit is of {outcome}.", stacklevel=3
+        )
 
 
 def _others(model: Any, models: Mapping[str, Any]) -> dict[str, Any]:

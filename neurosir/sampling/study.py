@@ -48,8 +48,8 @@ class Study:
     Attributes
     ----------
     covariates : (n, q)
-        As a `CovariateEncoder` codes them.
-    shrunken : (q,) bool
+    shrunken, sources : (q,)
+        As a `CovariateEncoder` gives them.
     y : (n,)
         The outcome in the user's units, or levels coded from 0.
     onlooker : callable, optional
@@ -60,6 +60,7 @@ class Study:
     space: Space
     covariates: np.ndarray
     shrunken: np.ndarray
+    sources: np.ndarray
     family: Family
     y: np.ndarray
     onlooker: Callable[[np.ndarray], None] | None = None
@@ -104,7 +105,8 @@ class Study:
         variances = np.full(fixed.shape[1], self.family.covariate_variance)
         shrunken, outcome = np.append(False, self.shrunken), self.family.encode(self.y)
         axes, own = np.eye(len(shrunken)), np.flatnonzero(~shrunken)[1:]
-        axes[np.ix_(own, own)], variances[own] = self.family.covariate_prior(self.y, fixed[:, own])
+        prior = self.family.covariate_prior(self.y, fixed[:, own], self.sources[~self.shrunken])
+        axes[np.ix_(own, own)], variances[own] = prior
         fixed[:, own] = fixed @ axes[:, own]
         design = Design(units, fixed, variances, shrunken, outcome, layout.graph, layout.parcels(self.space))
         return Reduction(layout, means, scales, keep_within_sites(design), axes, design)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..cohort import CovariateEncoder
-from ..families import Family, Logit, Ordinal
+from ..families import Logit, Ordinal
 from . import glm
 from .folds import Fold, split
 from .task import Task
@@ -63,12 +63,13 @@ def inner_folds(task: Task, train: np.ndarray, seed: int) -> list[Fold]:
     return folds
 
 
-def _under_prior(family: Family, y: np.ndarray, columns: np.ndarray, train: np.ndarray) -> np.ndarray:
+def _under_prior(task: Task, train: np.ndarray, columns: np.ndarray, sources: np.ndarray) -> np.ndarray:
     """Orthogonal columns on which a penalty of 1 is the model's own prior for covariates.
 
     Under any other, a difference in shrinkage would pass for a gain from the image.
     """
-    axes, variances = (Logit() if isinstance(family, Ordinal) else family).covariate_prior(y, columns[train])
+    family = Logit() if isinstance(task.family, Ordinal) else task.family
+    axes, variances = family.covariate_prior(task.y[train], columns[train], sources)
     scaled = columns @ axes * np.sqrt(variances)
     return scaled @ np.linalg.svd(scaled[train], full_matrices=False)[2].T
 
@@ -88,7 +89,8 @@ def predict_baselines(task: Task, fold: Fold, seed: int) -> dict[str, np.ndarray
     encoder = CovariateEncoder.fit(cohort[train].covariates, len(train), site=cohort.site)
     coded = encoder.transform(cohort.covariates, len(cohort))
     sites, own = coded[:, encoder.shrunken], coded[:, ~encoder.shrunken]
-    covariates = _under_prior(task.family, y, own, train)
+    sources, means = encoder.sources[~encoder.shrunken], _standard_means(task, train)
+    covariates = _under_prior(task, train, own, sources)
     site_penalties = np.full(sites.shape[1], np.nan)
 
     def beside_sites(
@@ -107,7 +109,7 @@ def predict_baselines(task: Task, fold: Fold, seed: int) -> dict[str, np.ndarray
         loss, chosen = learner.tune(design, penalties)
         return loss, learner.predict(design, chosen)
 
-    with_means = _under_prior(task.family, y, np.column_stack([own, _standard_means(task, train)]), train)
+    with_means = _under_prior(task, train, np.hstack([own, means]), np.r_[sources, -means.shape[1] : 0])
     simple = [learner.predict(*beside_sites(columns)) for columns in (covariates, with_means)]
     _, ridge = min(map(tuned_ridge, (False, True)), key=lambda found: found[0])
     return dict(zip(BASELINES, [*simple, ridge], strict=True))

@@ -55,7 +55,7 @@ def test_probit_latents_come_with_the_limits_of_their_level(cutpoints):
 
 def test_the_covariates_prior_is_narrow_only_in_a_small_study():
     def variances(n, q, family=Probit):
-        return family().covariate_prior(np.arange(n) % 2, linalg.hadamard(n)[:, 2 : 2 + q])[1]
+        return family().covariate_prior(np.arange(n) % 2, linalg.hadamard(n)[:, 2 : 2 + q], np.arange(q))[1]
 
     assert variances(1024, 4) == pytest.approx(100)
     assert variances(64, 4) == pytest.approx(0.64)
@@ -64,7 +64,7 @@ def test_the_covariates_prior_is_narrow_only_in_a_small_study():
 
 
 def test_the_covariates_prior_is_wide_where_one_plainly_matters():
-    _, variances = Probit().covariate_prior(np.arange(64) % 2, linalg.hadamard(64)[:, 1:9])
+    _, variances = Probit().covariate_prior(np.arange(64) % 2, linalg.hadamard(64)[:, 1:9], np.arange(8))
     assert variances == pytest.approx([2] + [0.16] * 7)
 
 
@@ -85,7 +85,14 @@ def test_a_rare_category_has_a_narrow_prior_whichever_is_the_reference(family, r
     categories = np.repeat([0, 1, 2], [2, 298, 300])
     coded = np.delete(np.eye(3), reference, axis=1)
     coded -= coded[categories].mean(axis=0)
-    axes, variances = family.covariate_prior(np.arange(600) % 2, coded[categories])
+    axes, variances = family.covariate_prior(np.arange(600) % 2, coded[categories], np.zeros(2))
     rare, common = ((contrast @ axes) ** 2 @ variances for contrast in (coded[0], coded[1] - coded[2]))
     assert 1.5 < rare < 3
     assert common > 25
+
+
+def test_small_categories_leave_another_covariates_prior_as_wide():
+    rng, y = np.random.default_rng(0), np.arange(100) < 30
+    coded = np.column_stack([np.arange(100) < 33, np.eye(20)[rng.permutation(100) % 20, 1:]])
+    axes, variances = Probit().covariate_prior(1 * y, coded - coded.mean(axis=0), np.arange(20).clip(max=1))
+    assert axes[0] ** 2 @ variances > 3

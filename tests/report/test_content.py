@@ -11,7 +11,7 @@ from neurosir.report import methods, people, text
 from neurosir.report.facts import Facts
 from neurosir.report.figures import draw_figures
 from neurosir.report.findings import finding, warnings
-from neurosir.report.page import render
+from neurosir.report.page import _check_validation, render
 from neurosir.report.references import REFERENCES
 from neurosir.report.subject import Subject
 from neurosir.report.training import Training
@@ -199,10 +199,14 @@ def test_the_methods_say_how_the_fit_itself_treated_sites(study):
     assert "clinic were shrunken together" in page and "Mundlak" not in page
 
 
-@pytest.mark.parametrize(
-    "other", [{"levels": ("CN", "AD")}, {"covariates": ("age",)}, {"outcome": "fluency"}], ids=str
-)
+@pytest.mark.parametrize("other", [{"levels": ("CN", "AD")}, {"covariates": ("age",)}], ids=str)
 def test_the_validation_of_another_model_is_refused(study, tmp_path, other):
     own = {"scores": pd.DataFrame({"model": []}), "levels": None, "covariates": (), "outcome": "memory"}
     with pytest.raises(ns.InputError, match=f"another model. Its {next(iter(other))}"):
         ns.write_report(study[0], tmp_path / "page.html", validation=SimpleNamespace(**own | other))
+
+
+def test_a_validation_under_another_name_gets_a_warning(study):
+    other = SimpleNamespace(scores=pd.DataFrame({"model": []}), levels=None, covariates=(), outcome="fluency")
+    with pytest.warns(UserWarning, match="is of fluency, but the fit is of memory"):
+        _check_validation(study[0], other)
