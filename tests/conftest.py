@@ -29,6 +29,9 @@ THOROUGH = [
     # To segment, these priors compile their regression's moves again.
     r"test_each_partition_prior_.*\[(potts|epa|tloho)|test_classes_that_share|test_a_prior_that_allows",
     r"test_tutorial\[(?!01)",
+    # Other cases of these tests remain.
+    r"test_frequencies_match_the_posterior\[round-[12]|test_a_killed_run_resumes.*\[(0|150)\]",
+    r"test_units_and_the_order_of_rows\[(True-None|False-24)|test_refining_a_mesh\[None",
 ]
 
 
