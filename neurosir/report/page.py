@@ -96,16 +96,15 @@ def _check_validation(model: Any, validation: Any) -> None:
         raise InputError(
             "validation must be of one model, as neurosir.validate gives it, not of a comparison."
         )
-    posterior = model.posterior_
     facts = {
         "levels": (getattr(model, "levels_", ()), validation.levels or ()),
-        "covariates": (sorted(posterior.encoder.columns), sorted(validation.covariates)),
+        "covariates": (sorted(model.posterior_.encoder.columns), sorted(validation.covariates)),
     }
     for what, both in facts.items():
         ours, theirs = (", ".join(map(cell_text, each)) or "none" for each in both)
         if ours != theirs:
             raise InputError(f"The validation is of another model. Its {what}: {theirs}. The fit's: {ours}.")
-    outcome = posterior.record.get("metadata", {}).get("outcome", "outcome")  # a user may have renamed it
+    outcome = model.metadata_.get("outcome", "outcome")  # a user may have renamed it
     if outcome not in ("outcome", validation.outcome) and validation.outcome != "outcome":
         warnings.warn(
             f"The validation is of {validation.outcome}, but the fit is of {outcome}.", stacklevel=3

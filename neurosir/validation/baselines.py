@@ -93,19 +93,16 @@ def predict_baselines(task: Task, fold: Fold, seed: int) -> dict[str, np.ndarray
     covariates = _under_prior(task, train, own, sources)
     site_penalties = np.full(sites.shape[1], np.nan)
 
-    def beside_sites(
-        columns: np.ndarray, penalties: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        penalties = np.ones(columns.shape[1]) if penalties is None else penalties
-        return np.column_stack([sites, columns]), np.append(site_penalties, penalties)
+    def beside_sites(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.column_stack([sites, columns]), np.append(site_penalties, np.ones(columns.shape[1]))
 
     if sites.size:
         site_penalties = learner.tune(*beside_sites(covariates))[1][: sites.shape[1]]
 
     def tuned_ridge(standardise: bool) -> tuple[float, np.ndarray]:
         components = task.features.components(train, standardise=standardise)
-        unknown = np.repeat([1, np.nan], [covariates.shape[1], components.shape[1]])
-        design, penalties = beside_sites(np.column_stack([covariates, components]), unknown)
+        design, penalties = beside_sites(np.column_stack([covariates, components]))
+        penalties[sites.shape[1] + covariates.shape[1] :] = np.nan
         loss, chosen = learner.tune(design, penalties)
         return loss, learner.predict(design, chosen)
 

@@ -112,7 +112,7 @@ def test_the_baseline_of_a_small_study_shrinks_idle_covariates():
     for fold in task.folds(3, 1, 0):
         chances = baselines.predict_baselines(task, fold, 0)["covariates"]
         losses += list(-np.log(chances[np.arange(len(fold.test)), task.y[fold.test]]))
-    assert np.mean(losses) < 1.2  # the weak prior alone gives 1.6
+    assert np.mean(losses) < 1.2  # a fixed weak prior gives 1.6
 
 
 def test_the_baselines_follow_a_curve_in_age_as_the_model_does():
