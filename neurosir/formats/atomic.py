@@ -30,6 +30,11 @@ def _exists_error(path: PathLike) -> InputError:
     return InputError(f"{path} already exists. Choose another name, or ask to overwrite it (--overwrite).")
 
 
+def _is_stream(path: Path) -> bool:
+    """Renaming a file to such a name would not write to the stream, and might replace it."""
+    return path == Path("-") or path.parent == Path("/dev") or (path.exists() and not path.is_file())
+
+
 @contextmanager
 def atomic_file(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
     """Yield a temporary path of the same name, and move that file to ``path`` if the block succeeds.
@@ -42,6 +47,8 @@ def atomic_file(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
     target = Path(path)
     if target.is_dir():
         raise InputError(f"{path} is a folder, but a file is to be written there.")
+    if _is_stream(target):
+        raise InputError(f"{path} stands for a pipe or a device. Give the name of a file to write.")
     if os.path.lexists(target) and not overwrite:
         raise _exists_error(path)
     scratch = _scratch(target.parent, path)

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,15 @@ def publish(path, files, overwrite=False):
         for name, text in files.items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text)
+
+
+def test_a_pipe_is_not_replaced_by_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    os.mkfifo("pipe")
+    for name in ("pipe", "-"):
+        with pytest.raises(InputError, match="a pipe or a device"), atomic_file(name, overwrite=True):
+            pytest.fail("refused too late")
+    assert Path("pipe").is_fifo()
 
 
 def test_a_file_is_replaced_only_when_asked_and_whole(tmp_path):
