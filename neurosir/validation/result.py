@@ -62,6 +62,8 @@ class Validation:
     grouped_by : str or None
     n_groups : int
         How many people or groups the intervals rest on.
+    effective_groups : int or None
+        How many groups of equal size would give intervals as many degrees of freedom.
     """
 
     scores: pd.DataFrame
@@ -75,6 +77,7 @@ class Validation:
     grouped_by: str | None
     n_groups: int
     seed: int
+    effective_groups: int | None = None
 
     @property
     def folds(self) -> int:
@@ -141,6 +144,11 @@ class Validation:
         if self.n_groups < FEW_GROUPS:
             lines.append(
                 f"They rest on only {self.n_groups} independent groups, and are wide for that reason."
+            )
+        elif self.effective_groups and self.effective_groups < min(FEW_GROUPS, self.n_groups):
+            lines.append(
+                f"They are wide because the {self.n_groups} groups differ in size, and count as only about "
+                f"{self.effective_groups} equal ones."
             )
         return "\n".join([*lines, self.convergence_message()])
 

@@ -133,6 +133,7 @@ class Plan:
             grouped_by=task.grouped_by,
             n_groups=resampled.n_groups,
             seed=seed,
+            effective_groups=round(resampled.freedom + 1),
         )
         if not result.converged:
             warnings.warn(result.convergence_message(), ConvergenceWarning, stacklevel=3)

@@ -153,6 +153,18 @@ def test_few_sites_are_each_held_out_once():
     assert "only 6 independent groups" in found.summary()
 
 
+def test_the_summary_says_when_a_few_groups_hold_most_people(tmp_path):
+    cohort, score = study()
+    rows = np.arange(len(score))
+    found = ns.validate(
+        QuickRegressor(SPACE), cohort, score, groups=np.where(rows < 10, rows, 10 + rows % 2), **QUICK
+    )
+    found.write(tmp_path / "found")
+    assert (
+        "the 12 groups differ in size, and count as only about 3" in found.read(tmp_path / "found").summary()
+    )
+
+
 def test_folds_that_did_not_converge_are_counted():
     cohort, score = study(31)
     with pytest.warns(ConvergenceWarning, match="2 of 3 fits stopped before they converged"):
