@@ -65,10 +65,10 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         steps: dict[str, Callable[[], Any]] = {}
         if job.folds:
             steps[VALIDATION] = _plan(model, cohort, y, job.folds).run
-        steps |= {prior: partial(_other_fit, model, cohort, y, prior) for prior in other_priors(job.model)}
+        priors = {f"the fit under {prior}": prior for prior in other_priors(job.model)}
+        steps |= {name: partial(_other_fit, model, cohort, y, prior) for name, prior in priors.items()}
         deviations = model._fit(cohort, y, onlooker=association.add, keep_checkpoint=True).deviations
-        others, status = ({}, INTERRUPTED) if model.interrupted_ else _further(steps)
-        validation = others.pop(VALIDATION, None)
+        done, status = ({}, INTERRUPTED) if model.interrupted_ else _further(steps)
     if status and files.is_finished(running.out):
         resume = f" The same command goes on from {model.checkpoint}." if model.checkpoint else ""
         warn(f"The finished result in {running.out} stays as it is.{resume}", "Unfinished")
@@ -80,7 +80,9 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         study = Training.read(model, cohort, y, seen=(deviations, association))
         facts, outliers = replace(Facts.gather(study), truth=truth), study.outliers
         named = people.named(people.left_out(cohort), outliers) if job.look.list_ids else None
-        subject = Subject(model, facts, style, validation, named, others)
+        others = {prior: done[name] for name, prior in priors.items() if name in done}
+        unfinished = tuple(name for name in steps if name not in done)
+        subject = Subject(model, facts, style, done.get(VALIDATION), named, others, unfinished)
         _write_results(folder, subject, cohort, outliers, job)
     if model.checkpoint and not status:
         model.checkpoint.unlink(missing_ok=True)
@@ -134,6 +136,7 @@ def _write_results(folder: Path, subject: Subject, cohort: Cohort, outliers: pd.
     if job.people.hippunfold:  # the space does not name thickness when that is all it holds
         metadata["measure"] = None if cohort.space.parts[0].measure else "thickness"
     contents = {"validated": subject.validation is not None, "priors": list(subject.others)}
+    contents |= {"unfinished": list(subject.unfinished)}
     model.save(folder / files.MODEL, metadata=metadata | contents)
     anatomy = structures(job.geometry, job.people, cohort.space)
     write_maps(folder, cohort.space.parts, fit_maps(subject), cohort.images.kind, anatomy)

@@ -28,10 +28,12 @@ def run_report(folder: Path, look: Look, quiet: bool) -> None:
         warn(f"The background {earlier.background} is gone, so the maps are drawn without it.")
         earlier = replace(earlier, background=None)
     style = styled_by(look, model.posterior_.space, earlier)
+    stored = model.metadata_
     # The model says whether it was validated, so that a folder left from another run is never taken for it.
-    validation = Validation.read(folder / files.VALIDATION) if model.metadata_.get("validated") else None
+    validation = Validation.read(folder / files.VALIDATION) if stored.get("validated") else None
     named = report_files.read_named(folder, bool(facts.left_out)) if look.list_ids else None
-    priors = [as_prior(name).name for name in model.metadata_.get("priors", [])]
+    priors = [as_prior(name).name for name in stored.get("priors", [])]
     others = {name: files.load_model(folder / files.PRIORS / f"{name}.nc") for name in priors}
-    report_files.write_report_files(folder, Subject(model, facts, style, validation, named, others))
+    subject = Subject(model, facts, style, validation, named, others, tuple(stored.get("unfinished", ())))
+    report_files.write_report_files(folder, subject)
     speaker(quiet)(f"Wrote {folder / files.REPORT}.")

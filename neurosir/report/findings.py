@@ -162,6 +162,8 @@ def warnings(subject: Subject) -> list[tuple[str, str]]:
         )
     elif not model.converged_:
         found.append(("These results are provisional.", model.convergence_message()))
+    if subject.unfinished:
+        found.append(("The run was cut short.", f"These results lack {joined(subject.unfinished)}."))
     if subject.validation is not None and not subject.validation.converged:
         found.append(
             ("Some fits of the validation did not converge.", subject.validation.convergence_message())

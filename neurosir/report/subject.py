@@ -39,6 +39,8 @@ class Subject:
         `who` and `reason` of the people to list by their IDs.
     others : dict
         Fits of the same study under other priors, by name.
+    unfinished : tuple of str
+        What was asked for beside the fit, but was interrupted or failed.
     """
 
     model: Any
@@ -47,6 +49,7 @@ class Subject:
     validation: Any = None
     named: pd.DataFrame | None = None
     others: dict[str, Any] = field(default_factory=dict)
+    unfinished: tuple[str, ...] = ()
 
     @property
     def space(self) -> Space:

@@ -260,6 +260,13 @@ def test_the_main_fit_outlasts_whatever_stops_the_folds(study, monkeypatch, stop
     result = study.fit(command="validate")
     assert (result.exit_code, "without the validation" in result.stderr) == (status, True)
     assert not ns.load("out/model.nc").metadata_["validated"]
+    assert "These results lack the validation." in result.stderr
+    drawn = []
+    monkeypatch.setattr(
+        "neurosir.cli.report_files.write_report_files", lambda _, subject: drawn.append(subject)
+    )
+    assert run("report", "out").exit_code == 0
+    assert drawn[0].unfinished == ("the validation",)
     assert "goes on from" in result.stdout
     before = Path("out/model.nc").stat()
     result = study.fit("--overwrite", command="validate")
