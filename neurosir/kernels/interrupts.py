@@ -7,7 +7,27 @@ import signal
 import threading
 import traceback
 from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from types import FrameType
+
+
+@dataclass
+class Errand:
+    """Work on other threads, which Ctrl-C does not reach. Unlike an event, it can be sent to a cluster."""
+
+    abandoned: bool = False
+
+    @contextmanager
+    def heeded(self) -> Iterator[None]:
+        """In this block, a thread's `interruptible` loops end once the errand is abandoned."""
+        with _errand.set(self):
+            yield
+
+
+_errand: ContextVar[Errand | None] = ContextVar("errand", default=None)
 
 
 def _compiling(frame: FrameType | None) -> bool:
@@ -19,7 +39,11 @@ def interruptible[Item](items: Iterable[Item]) -> Iterator[Item]:
     """The items, for a loop that calls kernels. Ctrl-C waits for a turn's end, but not for the compiler."""
     handler = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield from items
+        errand = _errand.get()
+        for item in items:
+            if errand and errand.abandoned:
+                raise CancelledError
+            yield item
         return
     held: list[int] = []
 

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from ..errors import InputError
 from ..estimators.base import SIREstimator, check_count
 from ..estimators.inputs import as_seed
+from ..kernels.interrupts import Errand
 from ..sampling.progress import display
 from . import tables
 from .baselines import BASELINES, predict_baselines
@@ -109,9 +110,13 @@ class Plan:
         lead = models[first]
         # The limit is the whole process's, so it must outlast the fits that set and restore it in threads.
         with threadpool_limits(1), quiet_convergence():
-            jobs = (delayed(_predict_fold)(models, task, fold, seed) for fold in folds)
+            errand = Errand()
+            jobs = (delayed(_predict_fold)(models, task, fold, seed, errand) for fold in folds)
             parallel = Parallel(lead.n_jobs, prefer="threads", batch_size=1, return_as="generator")
-            results = list(_counted(parallel(jobs), len(folds), lead.verbose > 0))
+            try:
+                results = list(_counted(parallel(jobs), len(folds), lead.verbose > 0))
+            finally:
+                errand.abandoned = True
             predicted = {
                 name: tables.gathered(folds, [found[name] for found, _ in results])
                 for name in [*models, *BASELINES]
@@ -149,7 +154,7 @@ def quiet_convergence() -> Iterator[None]:
 
 
 def _predict_fold(
-    models: Mapping[str, SIREstimator], task: Task, fold: Fold, seed: int
+    models: Mapping[str, SIREstimator], task: Task, fold: Fold, seed: int, errand: Errand
 ) -> tuple[dict[str, np.ndarray], list[dict[str, Any]]]:
     """Every model's and baseline's predictions for the test rows, and a record of each model's fit."""
     seed = int(np.random.SeedSequence([seed, fold.repeat, fold.number]).generate_state(1)[0])
@@ -158,7 +163,7 @@ def _predict_fold(
         settings["levels"] = tuple(range(len(task.levels)))
     where = {"repeat": fold.repeat, "fold": fold.number, "train": len(fold.train), "test": len(fold.test)}
     predicted, fits, known, new = {}, [], task.cohort[fold.train], task.cohort[fold.test]
-    with threadpool_limits(1):
+    with threadpool_limits(1), errand.heeded():
         for name, model in models.items():
             fitted, record = fit_fold(clone(model).set_params(**settings), known, task.y[fold.train], new)
             fits.append({"model": name} | where | record)

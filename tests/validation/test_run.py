@@ -1,3 +1,6 @@
+import threading
+import time
+from concurrent.futures import CancelledError
 from dataclasses import replace
 
 import joblib
@@ -9,6 +12,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss
 
 import neurosir as ns
+from neurosir.kernels.interrupts import Errand, interruptible
 from neurosir.validation import baselines, run
 from neurosir.validation.result import TABLES
 from neurosir.validation.task import Task
@@ -119,7 +123,9 @@ def test_a_held_out_person_teaches_the_fold_nothing():
     images, covariates, y = np.asarray(cohort), cohort.covariates.copy(), score.copy()
     images[fold.test[0]], covariates.iloc[fold.test[0]], y[fold.test] = 50, 300, 1000
     changed = Task.of(model, ns.Cohort(images, covariates, space=SPACE), y, None, None, None, 3)
-    before, after = (run._predict_fold({"neurosir": model}, each, fold, 0)[0] for each in (task, changed))
+    before, after = (
+        run._predict_fold({"neurosir": model}, each, fold, 0, Errand())[0] for each in (task, changed)
+    )
     assert set(before) == {"neurosir", *baselines.BASELINES}
     for name in before:
         np.testing.assert_allclose(before[name][1:], after[name][1:], atol=1e-8)
@@ -163,6 +169,28 @@ def test_the_summary_says_when_a_few_groups_hold_most_people(tmp_path):
     assert (
         "the 12 groups differ in size, and count as only about 3" in found.read(tmp_path / "found").summary()
     )
+
+
+def test_folds_on_other_threads_stop_with_the_validation(monkeypatch):
+    began, ended = threading.Event(), threading.Event()
+    first = threading.Lock()
+
+    def fit_fold(*args):
+        if first.acquire(blocking=False):
+            began.wait(30)
+            raise KeyboardInterrupt
+        try:
+            for _ in interruptible(range(3000)):
+                began.set()
+                time.sleep(0.01)
+        except CancelledError:
+            ended.set()
+            raise
+
+    monkeypatch.setattr(run, "fit_fold", fit_fold)
+    with pytest.raises(KeyboardInterrupt):
+        ns.validate(QuickRegressor(SPACE), *study(), n_jobs=2, **QUICK)
+    assert ended.wait(30)
 
 
 def test_folds_that_did_not_converge_are_counted():
