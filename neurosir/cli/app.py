@@ -51,7 +51,9 @@ def neurosir(
 @app.command()
 @command
 def demo(
-    out: Annotated[Path, o.run("DIR", "The folder for the study and its results.")] = Path("neurosir-demo"),
+    out: Annotated[
+        Path, o.run("DIR", "The folder for the study and its results.", parser=o.folder_name)
+    ] = Path("neurosir-demo"),
     people: Annotated[int, o.model("N", "How many people to simulate.", min=30, max=5000)] = 500,
     seed: o.Seed = o.DEFAULT_SEED,
     overwrite: o.Overwrite = False,
@@ -106,7 +108,9 @@ def predict(
     results: o.Results,
     table: o.Table,
     people: o.People,
-    out: Annotated[Path, o.run("FILE", "The table of predictions: CSV if it ends in .csv, else TSV.")],
+    out: Annotated[
+        Path, o.run("FILE", "The table of predictions: CSV if it ends in .csv, else TSV.", parser=o.file_name)
+    ],
     overwrite: o.Overwrite = False,
     quiet: o.Quiet = False,
 ) -> None:

@@ -1,6 +1,5 @@
 """``neurosir fit`` and ``neurosir validate``."""
 
-import os
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -44,9 +43,14 @@ VALIDATION = "the validation"
 
 def run_job(job: Job, truth: np.ndarray | None = None) -> None:
     """Check everything, sample, and write the result folder. `truth` (p,) is a simulated study's effect."""
-    running, say = job.running, speaker(job.running.quiet)
     check_model(job.model)
-    files.check_folder(running.out, running.overwrite)
+    files.check_folder(job.running.out, job.running.overwrite)
+    with files.claimed(job.running.out):
+        _run(job, truth)
+
+
+def _run(job: Job, truth: np.ndarray | None) -> None:
+    running, say = job.running, speaker(job.running.quiet)
     warnings.simplefilter("ignore", ConvergenceWarning)  # said once, at the end
     with workers(running, say) as n_jobs:
         with parallel_config("threading", n_jobs=1 if running.scheduler else n_jobs):
@@ -56,7 +60,7 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         settings = {
             "n_jobs": n_jobs,
             "verbose": int(not running.quiet),
-            "checkpoint": _checkpoint(running.out),
+            "checkpoint": files.companion(running.out, "{}.checkpoint"),
         }
         model, y, choice = choose(cohort, job.model, **settings)
         say(choice)
@@ -70,8 +74,8 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         deviations = model._fit(cohort, y, onlooker=association.add, keep_checkpoint=True).deviations
         done, status = ({}, INTERRUPTED) if model.interrupted_ else _further(steps)
     if status and files.is_finished(running.out):
-        resume = f" The same command goes on from {model.checkpoint}." if model.checkpoint else ""
-        warn(f"The finished result in {running.out} stays as it is.{resume}", "Unfinished")
+        resume = f"The same command goes on from {model.checkpoint}."
+        warn(f"The finished result in {running.out} stays as it is. {resume}", "Unfinished")
         raise typer.Exit(status)
     with (
         finishing(status == INTERRUPTED) as pressed,
@@ -84,19 +88,13 @@ def run_job(job: Job, truth: np.ndarray | None = None) -> None:
         unfinished = tuple(name for name in steps if name not in done)
         subject = Subject(model, facts, style, done.get(VALIDATION), named, others, unfinished)
         _write_results(folder, subject, cohort, outliers, job)
-    if model.checkpoint and not status:
+    if not status:
         model.checkpoint.unlink(missing_ok=True)
     _conclude(subject, running.out, say)
-    if model.checkpoint and status:
+    if status:
         say(f"The same command with --overwrite goes on from {model.checkpoint}.")
     if pressed.is_set() or status:
         raise typer.Exit(INTERRUPTED if pressed.is_set() else status)
-
-
-def _checkpoint(out: Path) -> Path | None:
-    """A file beside the result folder, where that can be written."""
-    folder = out.resolve()
-    return folder.parent / f"{folder.name}.checkpoint" if os.access(folder.parent, os.W_OK) else None
 
 
 def _association(model: Any, cohort: Cohort, y: pd.Series) -> Association:

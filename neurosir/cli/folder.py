@@ -1,12 +1,17 @@
 """The result folder: what its files are called, where it may go, and its model."""
 
-from contextlib import suppress
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import filelock
 
 from .. import formats
 from ..errors import InputError
 from ..estimators.storage import load
+from ..formats.atomic import SCRATCH
 
 MODEL, REPORT, FIGURES, VALIDATION = "model.nc", "report.html", "figures", "validation"
 EXCLUDED, OUTLIERS = "excluded.tsv", "outliers.tsv"
@@ -22,6 +27,38 @@ def check_folder(path: Path, overwrite: bool) -> None:
     """Refuse now a folder that would be refused at the end. A run that is killed then leaves no scratch."""
     with suppress(_Checked), formats.atomic_directory(path, overwrite=overwrite):
         raise _Checked
+
+
+def companion(path: Path, name: str) -> Path:
+    """A working file of a folder: beside it, or hidden in it where only that can be written.
+
+    `name` has {} for the folder's own.
+    """
+    folder = path.resolve()
+    if os.access(folder.parent, os.W_OK):
+        return folder.parent / name.format(folder.name)
+    return folder / (SCRATCH + name.format("run"))
+
+
+@contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Keep other commands from writing this folder. The system frees the lock of one that is killed."""
+    file = companion(path, ".{}.neurosir-lock")
+    lock = filelock.FileLock(file, blocking=False, fallback_to_soft=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(
+            f"Another neurosir command is at work on {path}. Wait for it to end, or choose another folder."
+        ) from None
+    except OSError:
+        pass  # some network file systems have no locks, which is no reason to refuse the job
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            file.unlink()
+        lock.release()
 
 
 def is_finished(path: Path) -> bool:

@@ -14,6 +14,20 @@ def _option(panel: str, metavar: str | None, text: str, *names: str, **settings:
     return typer.Option(*names, metavar=metavar or " ", help=text, rich_help_panel=panel, **settings)
 
 
+def folder_name(text: str) -> Path:
+    """An unset shell variable leaves an empty name, which `Path` would take for the current folder."""
+    if not text:
+        raise typer.BadParameter("The name is empty.")
+    return Path(text)
+
+
+def file_name(text: str) -> Path:
+    """`Path` would drop the slash that marks a folder."""
+    if text.endswith("/"):
+        raise typer.BadParameter(f"{text} names a folder, but a file is to be written.")
+    return folder_name(text)
+
+
 files, space, columns = (partial(_option, panel) for panel in ("People and images", "Space", "Columns"))
 model, figure, run = (partial(_option, panel) for panel in ("Model", "Figures and report", "Running"))
 splits = partial(_option, "Validation")
@@ -123,7 +137,7 @@ class Look:
 class Running:
     """Where the results go and where the work is done."""
 
-    out: Annotated[Path, run("DIR", "The folder for the results.")]
+    out: Annotated[Path, run("DIR", "The folder for the results.", parser=folder_name)]
     overwrite: Overwrite = False
     jobs: Jobs = None
     scheduler: Annotated[Text, run("ADDRESS", "A Dask scheduler to spread the work over.")] = None

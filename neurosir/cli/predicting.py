@@ -22,7 +22,7 @@ from .reading import describe, read_people
 def run_predict(results: Path, table: Path, people: People, running: Running) -> None:
     """Write a row of predictions for each row of `table`."""
     say = speaker(running.quiet)
-    if running.out.suffix.lower() in (".xlsx", ".xls"):
+    if running.out.suffix.lower() in (".xlsx", ".xls", ".zst"):
         raise InputError(f"Predictions are written as text: end {running.out} in .tsv or .csv.")
     inputs = [table, results, results / MODEL, people.stack_ids]
     if running.out.is_file() and any(

@@ -19,6 +19,12 @@ def run_report(folder: Path, look: Look, quiet: bool) -> None:
     """Draw the figures and the report again from what the folder holds."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give the folder that fit or validate wrote.")
+    with files.claimed(folder):
+        report_files.write_report_files(folder, _read_subject(folder, look))
+    speaker(quiet)(f"Wrote {folder / files.REPORT}.")
+
+
+def _read_subject(folder: Path, look: Look) -> Subject:
     model, facts, earlier = (
         files.load_model(folder),
         Facts.read(folder / files.FACTS),
@@ -34,6 +40,4 @@ def run_report(folder: Path, look: Look, quiet: bool) -> None:
     named = report_files.read_named(folder, bool(facts.left_out)) if look.list_ids else None
     priors = [as_prior(name).name for name in stored.get("priors", [])]
     others = {name: files.load_model(folder / files.PRIORS / f"{name}.nc") for name in priors}
-    subject = Subject(model, facts, style, validation, named, others, tuple(stored.get("unfinished", ())))
-    report_files.write_report_files(folder, subject)
-    speaker(quiet)(f"Wrote {folder / files.REPORT}.")
+    return Subject(model, facts, style, validation, named, others, tuple(stored.get("unfinished", ())))

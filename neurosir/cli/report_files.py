@@ -1,6 +1,7 @@
 """The report's files in a result folder."""
 
 import json
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
@@ -17,15 +18,15 @@ from .folder import EXCLUDED, FIGURES, OUTLIERS, REPORT, STYLE
 
 
 def write_report_files(folder: Path, subject: Subject) -> None:
-    """Write the figures and the report. No file is replaced until all have been drawn."""
+    """Write the figures and the report. No file is replaced until all have been written."""
     pictures = draw_figures(subject)
     contents = {f"{FIGURES}/{name}.png": picture.png for name, picture in pictures.items()}
     contents[f"{FIGURES}/{MAIN}.pdf"] = pictures[MAIN].pdf()
     contents[REPORT] = render(subject, pictures).encode()
     contents[STYLE] = json.dumps(asdict(subject.style), indent=2).encode()
-    for name, content in contents.items():
-        with formats.atomic_file(folder / name, overwrite=True) as file:
-            file.write_bytes(content)
+    with ExitStack() as staged:
+        for name, content in contents.items():
+            staged.enter_context(formats.atomic_file(folder / name, overwrite=True)).write_bytes(content)
 
 
 def read_style(folder: Path) -> Style:

@@ -67,7 +67,7 @@ def read_table(path: str | PathLike[str], *, header: bool = True) -> pd.DataFram
 
 
 def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
-    """Write a table without its index: CSV if the name ends in .csv, otherwise TSV.
+    """Write a table without its index: CSV if the name ends in .csv or .csv.gz, otherwise TSV.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe. Missing cells are
     written as ``n/a``.
@@ -76,7 +76,7 @@ def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
     for position, dtype in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(position, frame.iloc[:, position].astype(object).map(_defuse))
-    separator = "," if Path(path).suffix.lower() == ".csv" else "\t"
+    separator = "," if Path(path).name.lower().removesuffix(".gz").endswith(".csv") else "\t"
     safe.to_csv(path, sep=separator, index=False, na_rep="n/a", lineterminator="\n")
 
 
