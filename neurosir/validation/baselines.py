@@ -1,6 +1,6 @@
 """The simpler models that a map has to beat, each fitted and tuned on a fold's training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,44 +13,68 @@ from .task import Task
 BASELINES = ("covariates", "covariates + mean", "ridge")
 INNER_FOLDS = 5
 PENALTIES = np.logspace(3, -5, 25)
-"""From strong to weak, for columns whose variances sum to about 1."""
-PATIENCE = 4
-"""The search ends once the inner loss has been clearly above its best for this many penalties."""
+"""From strong to weak, for columns whose variances sum to about 1. The loss can have several minima."""
+SITE_PENALTIES = np.append(1e15, np.logspace(2, -3, 11))
+"""The first leaves no effect at all: however slight, one would set the order that an AUC is taken from."""
+
+
+@dataclass(frozen=True)
+class _Regression:
+    """Columns with a row for everyone in the study, and the penalties of those that are tuned."""
+
+    sites: np.ndarray
+    covariates: np.ndarray
+    components: np.ndarray
+    site_penalty: float = SITE_PENALTIES[0]
+    ridge_penalty: float = PENALTIES[0]
+
+    @property
+    def design(self) -> np.ndarray:
+        return np.hstack([self.covariates, self.sites, self.components])
+
+    @property
+    def penalties(self) -> np.ndarray:
+        widths = [columns.shape[1] for columns in (self.covariates, self.sites, self.components)]
+        return np.repeat([1.0, self.site_penalty, self.ridge_penalty], widths)
 
 
 @dataclass(frozen=True)
 class _Learner:
-    """Regressions on the training rows. Designs have a row for everyone in the study."""
+    """Regressions on the training rows, whose outcomes are `y`."""
 
     likelihood: glm.Likelihood
     y: np.ndarray
     fold: Fold
     inner: list[Fold]
 
-    def predict(self, design: np.ndarray, penalties: np.ndarray) -> np.ndarray:
-        found = glm.fit(self.likelihood, design[self.fold.train], self.y, penalties)
-        return self.likelihood.mean(design[self.fold.test] @ found.coef, found.offsets)
+    def predict(self, regression: _Regression) -> np.ndarray:
+        """Averaged over the covariates' effects, as the model's predictions are."""
+        known, new = regression.design[self.fold.train], regression.design[self.fold.test]
+        found = glm.fit(self.likelihood, known, self.y, regression.penalties)
+        count = regression.covariates.shape[1]
+        weights = self.likelihood.curvature(self.y, known @ found.coef, found.offsets)
+        precision = known[:, :count].T * weights @ known[:, :count] + np.eye(count)
+        variances = np.sum(new[:, :count].T * np.linalg.solve(precision, new[:, :count].T), axis=0)
+        return self.likelihood.mean(new @ found.coef, found.offsets, variances)
 
-    def tune(self, design: np.ndarray, penalties: np.ndarray) -> tuple[float, np.ndarray]:
-        """The least inner loss, and `penalties` with the value that gives it in place of each NaN."""
-        known, worse = design[self.fold.train], 0
-        fits: list[glm.Fit | None] = [None] * len(self.inner)
-        best = np.inf, penalties
-        for value in PENALTIES:
-            tried, loss = np.nan_to_num(penalties, nan=value), 0.0
-            for i, fold in enumerate(self.inner):
-                fits[i] = found = glm.fit(
-                    self.likelihood, known[fold.train], self.y[fold.train], tried, fits[i]
-                )
-                loss += self.likelihood.loss(self.y[fold.test], known[fold.test] @ found.coef, found.offsets)[
-                    0
-                ]
-            if loss < best[0]:
-                best = loss, tried
-            worse = worse + 1 if loss > best[0] + 1 else 0
-            if worse == PATIENCE:
-                break
-        return best
+    def _best(self, candidates: list[_Regression]) -> tuple[float, _Regression]:
+        """The least inner loss, and who has it, among regressions that differ only in their penalties."""
+        known, losses = candidates[0].design[self.fold.train], np.zeros(len(candidates))
+        for fold in self.inner:
+            seen, unseen, found = known[fold.train], known[fold.test], None
+            for k, candidate in enumerate(candidates):
+                found = glm.fit(self.likelihood, seen, self.y[fold.train], candidate.penalties, found)
+                losses[k] += self.likelihood.loss(self.y[fold.test], unseen @ found.coef, found.offsets)[0]
+        return losses.min(), candidates[losses.argmin()]
+
+    def tune_sites(self, regression: _Regression) -> _Regression:
+        """Each baseline needs its own: the sites must also cancel what their scanners add to its images."""
+        if not regression.sites.size:
+            return regression
+        return self._best([replace(regression, site_penalty=value) for value in SITE_PENALTIES])[1]
+
+    def tune_ridge(self, regression: _Regression) -> tuple[float, _Regression]:
+        return self._best([replace(regression, ridge_penalty=value) for value in PENALTIES])
 
 
 def inner_folds(task: Task, train: np.ndarray, seed: int) -> list[Fold]:
@@ -91,22 +115,11 @@ def predict_baselines(task: Task, fold: Fold, seed: int) -> dict[str, np.ndarray
     sites, own = coded[:, encoder.shrunken], coded[:, ~encoder.shrunken]
     sources, means = encoder.sources[~encoder.shrunken], _standard_means(task, train)
     covariates = _under_prior(task, train, own, sources)
-    site_penalties = np.full(sites.shape[1], np.nan)
-
-    def beside_sites(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.column_stack([sites, columns]), np.append(site_penalties, np.ones(columns.shape[1]))
-
-    if sites.size:
-        site_penalties = learner.tune(*beside_sites(covariates))[1][: sites.shape[1]]
-
-    def tuned_ridge(standardise: bool) -> tuple[float, np.ndarray]:
-        components = task.features.components(train, standardise=standardise)
-        design, penalties = beside_sites(np.column_stack([covariates, components]))
-        penalties[sites.shape[1] + covariates.shape[1] :] = np.nan
-        loss, chosen = learner.tune(design, penalties)
-        return loss, learner.predict(design, chosen)
-
     with_means = _under_prior(task, train, np.hstack([own, means]), np.r_[sources, -means.shape[1] : 0])
-    simple = [learner.predict(*beside_sites(columns)) for columns in (covariates, with_means)]
-    _, ridge = min(map(tuned_ridge, (False, True)), key=lambda found: found[0])
-    return dict(zip(BASELINES, [*simple, ridge], strict=True))
+    plain, mean = (learner.tune_sites(_Regression(sites, x, own[:, :0])) for x in (covariates, with_means))
+    scalings = (task.features.components(train, standardise=standardise) for standardise in (False, True))
+    ridges = (learner.tune_ridge(_Regression(sites, covariates, x, mean.site_penalty)) for x in scalings)
+    ridge = learner.tune_sites(min(ridges, key=lambda found: found[0])[1])
+    if ridge.site_penalty != mean.site_penalty:
+        ridge = learner.tune_ridge(ridge)[1]
+    return dict(zip(BASELINES, map(learner.predict, (plain, mean, ridge)), strict=True))

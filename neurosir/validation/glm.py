@@ -7,12 +7,13 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from ..families import Family, NegativeBinomial, Ordinal
 
-TINY = 1e-12
+TINY, STEP = 1e-12, 1e-3
 
 
 class Likelihood(ABC):
@@ -29,8 +30,13 @@ class Likelihood(ABC):
         """The negative log likelihood, and its gradients in `linear` and `offsets`."""
 
     @abstractmethod
-    def mean(self, linear: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        """(n,) expected outcomes, or (n, levels) probabilities."""
+    def mean(self, linear: np.ndarray, offsets: np.ndarray, variances: ArrayLike = 0) -> np.ndarray:
+        """(n,) expected outcomes, or (n, levels) probabilities, which `variances` of `linear` moderate."""
+
+    def curvature(self, y: np.ndarray, linear: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """(n,) the second derivative of the loss in `linear`."""
+        above, below = (self.loss(y, linear + step, offsets)[1] for step in (STEP, -STEP))
+        return (above - below) / (2 * STEP)
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Normal(Likelihood):
         errors = linear + offsets - (y - self.center) / self.scale
         return errors @ errors / 2, errors, errors.sum(keepdims=True)
 
-    def mean(self, linear: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    def mean(self, linear: np.ndarray, offsets: np.ndarray, variances: ArrayLike = 0) -> np.ndarray:
         return self.center + self.scale * (linear + offsets)
 
 
@@ -70,7 +76,7 @@ class Counts(Likelihood):
         slopes = (y + self.shape) * expit(odds) - y
         return (y + self.shape) @ np.logaddexp(0, odds) - y @ odds, slopes, slopes.sum(keepdims=True)
 
-    def mean(self, linear: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    def mean(self, linear: np.ndarray, offsets: np.ndarray, variances: ArrayLike = 0) -> np.ndarray:
         return np.exp(linear + offsets)
 
 
@@ -103,8 +109,9 @@ class Levels(Likelihood):
         by_offset[1:] *= np.diff(bounds[1:-1])
         return value, -by_low - by_high, by_offset
 
-    def mean(self, linear: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        return np.diff(expit(self._bounds(offsets) - linear[:, None]), axis=1)
+    def mean(self, linear: np.ndarray, offsets: np.ndarray, variances: ArrayLike = 0) -> np.ndarray:
+        widths = np.sqrt(1 + np.pi / 8 * np.reshape(variances, (-1, 1)))  # the logistic is nearly a probit
+        return np.diff(expit((self._bounds(offsets) - linear[:, None]) / widths), axis=1)
 
 
 def likelihood_for(family: Family, y: np.ndarray) -> Likelihood:

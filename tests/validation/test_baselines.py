@@ -121,3 +121,37 @@ def test_the_baselines_follow_a_curve_in_age_as_the_model_does():
     y = (age - 72) ** 2 / 10 + rng.normal(0, 0.5, 120)
     cohort = ns.Cohort(rng.normal(size=(120, SPACE.size)), np.column_stack([age, age**2]), space=SPACE)
     assert max(first_fold(cohort, y)[2].values()) < 0.4
+
+
+@pytest.mark.parametrize("elements", [slice(None), slice(8)])
+def test_the_sites_cancel_what_their_scanners_add_to_the_images(elements):
+    rng, sites = np.random.default_rng(0), np.arange(300) % 6
+    X = rng.normal(size=(300, SPACE.size))
+    signal = X[:, elements].mean(axis=1)
+    y = signal / signal.std() + rng.normal(0, 0.5, 300)
+    clean = first_fold(ns.Cohort(X, space=SPACE), y)[2]
+    X[:, elements] += np.linspace(-2, 2, 6)[sites, None] * signal.std()
+    errors = first_fold(ns.Cohort(X, pd.DataFrame({"site": sites}), space=SPACE, site="site"), y)[2]
+    assert errors["ridge"] < 1.2 * clean["ridge"]
+    assert errors["covariates + mean"] < 1.2 * clean["covariates + mean"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ridge_finds_an_effect_under_a_large_nuisance(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(150, SPACE.size))
+    y = X[:, 0] - X[:, 1] + rng.normal(0, 0.5, 150)
+    X[:, 2:] += 30 * rng.normal(size=(150, 4)) @ rng.normal(size=(4, SPACE.size - 2))
+    X[:, :2] += 30 * rng.normal(size=(150, 1))
+    assert first_fold(ns.Cohort(X, space=SPACE), y)[2]["ridge"] < 0.7
+
+
+def test_chances_allow_for_unsure_effects_of_many_covariates():
+    rng = np.random.default_rng(1)
+    covariates, losses = rng.normal(size=(45, 28)), []
+    y = covariates[:, 0] + rng.normal(size=45) > 0
+    task = Task.of(ns.SIRClassifier(SPACE), rng.normal(size=(45, SPACE.size)), y, covariates, None, None, 3)
+    for fold in task.folds(3, 1, 0):
+        chances = baselines.predict_baselines(task, fold, 0)["covariates"]
+        losses += list(-np.log(chances[np.arange(len(fold.test)), task.y[fold.test]]))
+    assert np.mean(losses) < 0.8
