@@ -4,11 +4,14 @@ import hashlib
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
-from scipy.stats import rankdata
+from scipy.stats import chi2_contingency, rankdata
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 MOST_STRATA = 10
+BY_DESIGN = 0.01
+"""Sites count as balanced if chance would make their shares of the levels so alike less often than this."""
 FEW_VALUES = 16
 """Maps with no more different values than this, such as masks of lesions, can be equal by chance."""
 
@@ -27,6 +30,24 @@ def strata_of(y: np.ndarray, n_folds: int) -> np.ndarray:
     """(n,) bands of a score or count, of equal size and with enough rows for every fold."""
     count = np.clip(len(y) // (2 * n_folds), 1, MOST_STRATA)
     return (rankdata(y, "ordinal").astype(int) - 1) * count // len(y)
+
+
+def balanced_blocks(y: np.ndarray, sites: np.ndarray, seed: int) -> np.ndarray:
+    """(n,) rows to hold out together: each by itself, unless the sites were balanced in the levels `y`.
+
+    Holding out a case then leaves its site short of cases, and the model learns the opposite. So such sites
+    are cut into blocks that are balanced too, such as matched pairs. In other studies that would be a leak,
+    since a site's chance excess of cases would be on both sides of the split.
+    """
+    counts = np.zeros((sites.max() + 1, y.max() + 1), int)
+    np.add.at(counts, (sites, y), 1)
+    if len(counts) < 2 or chi2_contingency(counts, correction=False).pvalue < 1 - BY_DESIGN:
+        return np.arange(len(y))
+    ranks = pd.Series(np.random.default_rng(seed).permutation(len(y))).groupby([sites, y]).rank()
+    second, largest = np.sort(counts)[:, -2:].T
+    n_blocks = np.where(second > 0, second, largest)
+    own = (ranks.to_numpy(int) - 1) * n_blocks[sites] // counts[sites, y]
+    return (np.cumsum(n_blocks) - n_blocks)[sites] + own
 
 
 def join_copies(people: np.ndarray, maps: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from ..estimators.inputs import as_outcome, check_size, outcome_of, training_inp
 from ..families import Family
 from ..priors import as_prior
 from .features import Features
-from .folds import Fold, join_copies, split, strata_of
+from .folds import Fold, balanced_blocks, join_copies, split, strata_of
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,10 @@ class Task:
 
     def folds(self, n_folds: int, repeats: int, seed: int) -> list[Fold]:
         """The folds of every repeat, each with enough left to train on."""
-        folds = split(self.strata(slice(None), n_folds), self.groups, self.people, n_folds, repeats, seed)
+        groups = self.groups
+        if self.levels and self.cohort.site and not self.grouped_by:
+            groups = balanced_blocks(self.y, _codes(self.cohort.table[self.cohort.site]), seed)
+        folds = split(self.strata(slice(None), n_folds), groups, self.people, n_folds, repeats, seed)
         for fold in folds:
             left = set(self.y[fold.train].tolist())
             lacking = [level for code, level in enumerate(self.levels or ()) if code not in left]
@@ -113,6 +116,11 @@ def _plain(level: Any) -> Any:
     return level if isinstance(level, str | int | float) else str(level)
 
 
+def _codes(cells: pd.Series) -> np.ndarray:
+    """(n,) the number of each cell's category, or −1 if it is missing."""
+    return as_categories(cells, na_is_level=True).cat.codes.to_numpy(int)
+
+
 def _groups(
     groups: Any, cohort: Cohort, table: pd.DataFrame, who: np.ndarray
 ) -> tuple[np.ndarray, str | None]:
@@ -130,7 +138,7 @@ def _groups(
         raise InputError(f"There are {len(who)} images, but groups has the shape {np.shape(groups)}.")
     else:
         cells = pd.Series(groups, name=getattr(groups, "name", None) or "group")
-    codes = as_categories(cells, na_is_level=True).cat.codes.to_numpy(int)
+    codes = _codes(cells)
     if (codes < 0).any():
         missing = some(np.array(cohort.images.names)[codes < 0])
         raise InputError(f"The folds are grouped by {cells.name!r}, which is missing for {missing}.")

@@ -193,6 +193,16 @@ def test_folds_on_other_threads_stop_with_the_validation(monkeypatch):
     assert ended.wait(30)
 
 
+def test_matched_pairs_alone_give_an_auc_of_a_half():
+    cohort, _ = study()
+    pairs = ns.Cohort(
+        np.asarray(cohort), pd.DataFrame({"pair": np.arange(90) // 2}), space=SPACE, site="pair"
+    )
+    found = ns.validate(CLASSIFIER, pairs, np.resize(["CN", "AD"], 90), **QUICK)
+    assert set(found.predictions.groupby(found.predictions["row"] // 2)["fold"].nunique()) == {1}
+    assert value(found, "covariates", "auc") == 0.5
+
+
 def test_folds_that_did_not_converge_are_counted():
     cohort, score = study(31)
     with pytest.warns(ConvergenceWarning, match="2 of 3 fits stopped before they converged"):
