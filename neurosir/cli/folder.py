@@ -44,20 +44,21 @@ def companion(path: Path, name: str) -> Path:
 def claimed(path: Path) -> Iterator[None]:
     """Keep other commands from writing this folder. The system frees the lock of one that is killed."""
     file = companion(path, ".{}.neurosir-lock")
-    lock = filelock.FileLock(file, blocking=False, fallback_to_soft=False)
+    lock, ours = filelock.FileLock(file, blocking=False, mode=0o666, fallback_to_soft=False), True
     try:
         lock.acquire()
     except filelock.Timeout:
         raise InputError(
             f"Another neurosir command is at work on {path}. Wait for it to end, or choose another folder."
         ) from None
-    except OSError:
-        pass  # some network file systems have no locks, which is no reason to refuse the job
+    except OSError as error:  # some network file systems have no locks, which is no reason to refuse the job
+        ours = not isinstance(error, PermissionError)
     try:
         yield
     finally:
         with suppress(OSError):
-            file.unlink()
+            if ours:
+                file.unlink()
         lock.release()
 
 

@@ -16,7 +16,7 @@ from types import FrameType
 
 @dataclass
 class Errand:
-    """Work on other threads, which Ctrl-C does not reach. Unlike an event, it can be sent to a cluster."""
+    """Work on other threads, which Ctrl-C does not reach. Other processes get a copy, which never changes."""
 
     abandoned: bool = False
 

@@ -12,6 +12,8 @@ from .task import Task
 
 BASELINES = ("covariates", "covariates + mean", "ridge")
 INNER_FOLDS = 5
+TIE = 0.1
+"""Inner losses tie within this share of one person's, or of 1 if that is less."""
 PENALTIES = np.logspace(3, -5, 25)
 """From strong to weak, for columns whose variances sum to about 1. The loss can have several minima."""
 SITE_PENALTIES = np.append(1e15, np.logspace(2, -3, 11))
@@ -58,14 +60,16 @@ class _Learner:
         return self.likelihood.mean(new @ found.coef, found.offsets, variances)
 
     def _best(self, candidates: list[_Regression]) -> tuple[float, _Regression]:
-        """The least inner loss, and who has it, among regressions that differ only in their penalties."""
+        """The best one's inner loss, and that one. Their penalties must go from strong to weak."""
         known, losses = candidates[0].design[self.fold.train], np.zeros(len(candidates))
         for fold in self.inner:
             seen, unseen, found = known[fold.train], known[fold.test], None
             for k, candidate in enumerate(candidates):
                 found = glm.fit(self.likelihood, seen, self.y[fold.train], candidate.penalties, found)
                 losses[k] += self.likelihood.loss(self.y[fold.test], unseen @ found.coef, found.offsets)[0]
-        return losses.min(), candidates[losses.argmin()]
+        # Among near ties the strongest: a weak one that suits the inner folds can blow up on more rows.
+        chosen = np.argmax(losses <= losses.min() + TIE * min(losses.min() / len(self.y), 1))
+        return losses[chosen], candidates[chosen]
 
     def tune_sites(self, regression: _Regression) -> _Regression:
         """Each baseline needs its own: the sites must also cancel what their scanners add to its images."""
@@ -80,7 +84,7 @@ class _Learner:
 def inner_folds(task: Task, train: np.ndarray, seed: int) -> list[Fold]:
     """Folds of the training rows, grouped as the outer ones are while two groups or more are left."""
     people = task.people[train]
-    for groups in (task.groups[train], people):
+    for groups in (task.blocks[train], people):
         folds = split(task.strata(train, INNER_FOLDS), groups, people, INNER_FOLDS, 1, seed)
         if folds := [fold for fold in folds if len(fold.train)]:
             break

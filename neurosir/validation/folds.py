@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
-from scipy.stats import chi2_contingency, rankdata
+from scipy.stats import chi2_contingency, contingency, rankdata
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 MOST_STRATA = 10
@@ -32,18 +32,18 @@ def strata_of(y: np.ndarray, n_folds: int) -> np.ndarray:
     return (rankdata(y, "ordinal").astype(int) - 1) * count // len(y)
 
 
-def balanced_blocks(y: np.ndarray, sites: np.ndarray, seed: int) -> np.ndarray:
+def balanced_blocks(y: np.ndarray, sites: np.ndarray) -> np.ndarray:
     """(n,) rows to hold out together: each by itself, unless the sites were balanced in the levels `y`.
 
     Holding out a case then leaves its site short of cases, and the model learns the opposite. So such sites
     are cut into blocks that are balanced too, such as matched pairs. In other studies that would be a leak,
     since a site's chance excess of cases would be on both sides of the split.
     """
-    counts = np.zeros((sites.max() + 1, y.max() + 1), int)
-    np.add.at(counts, (sites, y), 1)
-    if len(counts) < 2 or chi2_contingency(counts, correction=False).pvalue < 1 - BY_DESIGN:
+    sites, y = (np.unique(codes, return_inverse=True)[1] for codes in (sites, y))
+    counts = contingency.crosstab(sites, y).count
+    if min(counts.shape) < 2 or chi2_contingency(counts, correction=False).pvalue < 1 - BY_DESIGN:
         return np.arange(len(y))
-    ranks = pd.Series(np.random.default_rng(seed).permutation(len(y))).groupby([sites, y]).rank()
+    ranks = pd.Series(np.random.default_rng(0).permutation(len(y))).groupby([sites, y]).rank()
     second, largest = np.sort(counts)[:, -2:].T
     n_blocks = np.where(second > 0, second, largest)
     own = (ranks.to_numpy(int) - 1) * n_blocks[sites] // counts[sites, y]

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -85,16 +86,23 @@ class Task:
             cohort[rows], features, family, coded[rows], levels, title, rows, who[rows], codes[rows], name
         )
 
+    @cached_property
+    def blocks(self) -> np.ndarray:
+        """(n,) what no fold divides: the groups or, if those are just people, blocks of balanced sites."""
+        ungrouped = np.array_equal(pd.factorize(self.groups)[0], self.people)
+        if not (ungrouped and self.levels and self.cohort.site):
+            return self.groups
+        first = np.unique(self.people, return_index=True)[1]
+        sites = _codes(self.cohort.table[self.cohort.site].iloc[first])
+        return balanced_blocks(self.y[first], sites)[self.people]
+
     def strata(self, rows: np.ndarray | slice, n_folds: int) -> np.ndarray:
         """What every fold of these rows should have its share of."""
         return self.y[rows] if self.levels else strata_of(self.y[rows], n_folds)
 
     def folds(self, n_folds: int, repeats: int, seed: int) -> list[Fold]:
         """The folds of every repeat, each with enough left to train on."""
-        groups = self.groups
-        if self.levels and self.cohort.site and not self.grouped_by:
-            groups = balanced_blocks(self.y, _codes(self.cohort.table[self.cohort.site]), seed)
-        folds = split(self.strata(slice(None), n_folds), groups, self.people, n_folds, repeats, seed)
+        folds = split(self.strata(slice(None), n_folds), self.blocks, self.people, n_folds, repeats, seed)
         for fold in folds:
             left = set(self.y[fold.train].tolist())
             lacking = [level for code, level in enumerate(self.levels or ()) if code not in left]

@@ -105,6 +105,17 @@ def test_tuning_keeps_groups_whole():
         assert all(not set(whole[fold.train]) & set(whole[fold.test]) for fold in inner)
 
 
+def test_balanced_sites_stay_so_in_tuning_and_despite_a_second_visit():
+    who = np.r_[0, 0:120]
+    sites, X = pd.DataFrame({"site": who // 6}), np.random.default_rng(0).normal(size=(121, SPACE.size))
+    cohort = ns.Cohort(X, sites, space=SPACE, site="site", ids=who + 100, repeated=True)
+    task = Task.of(ns.SIRClassifier(), cohort, who % 2, None, None, None, 5)
+    train = task.folds(5, 1, 0)[0].train
+    for fold in baselines.inner_folds(task, train, 0):
+        people = np.unique(task.people[train[fold.train]])
+        assert not np.bincount(people // 6, people % 2 - 0.5).any()
+
+
 def test_the_baseline_of_a_small_study_shrinks_idle_covariates():
     rng, losses = np.random.default_rng(0), []
     X, y = rng.normal(size=(60, SPACE.size)), np.arange(60) % 3 == 0

@@ -42,7 +42,7 @@ def test_bands_of_a_score_are_equal_even_with_ties():
 def test_sites_that_were_balanced_stay_so_in_training(size, pattern):
     sites = np.repeat(np.arange(20), size)
     y, people = np.resize(pattern, len(sites)), np.arange(len(sites))
-    for fold in split(y, balanced_blocks(y, sites, 0), people, 5, 2, seed=0):
+    for fold in split(y, balanced_blocks(y, sites), people, 5, 2, seed=0):
         shares = pd.crosstab(sites[fold.train], y[fold.train], normalize="index")
         np.testing.assert_allclose(shares - np.bincount(pattern) / len(pattern), 0, atol=1e-12)
 
@@ -50,4 +50,4 @@ def test_sites_that_were_balanced_stay_so_in_training(size, pattern):
 def test_sites_whose_shares_vary_by_chance_are_not_stratified():
     y = np.random.default_rng(0).integers(2, size=200)
     for sites in np.arange(200) // 10, np.zeros(200, int), np.arange(200):
-        assert len(set(balanced_blocks(y, sites, 0))) == 200
+        assert len(set(balanced_blocks(y, sites))) == 200
