@@ -128,7 +128,7 @@ def consensus_clustering(
         )
     with threadpool_limits(1):
         reduction, choice = model._choose(prior, study, options)
-        design, stride = reduction.design, depth // STAGES
+        design, stride = reduction.weighted, depth // STAGES
         shared = Model(choice.prior.prepare(design), study.family, design.outcome, WARM_STAGES * stride)
         draws = _run_ensemble(shared, width, stride, options)
     last = Run([], 0, STAGES * stride, draws={name: values[:, -1:] for name, values in draws.items()})

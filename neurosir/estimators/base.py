@@ -96,7 +96,7 @@ class SIREstimator(SIRResults, ABC):
         # One BLAS thread: the chains are the parallel work, and a seed gives one result on any core count.
         with threadpool_limits(1):
             reduction, choice = self._choose(prior, replace(study, onlooker=onlooker), options)
-            run = sample(choice.prior, study.family, reduction.design, options)
+            run = sample(choice.prior, study.family, reduction.weighted, options)
             self.posterior_ = Posterior.from_run(run, study, reduction, encoder, options.seed)
         if isinstance(name := getattr(outcome_of(X, y), "name", None), str):
             self.posterior_.record["metadata"] = {"outcome": name}
@@ -153,6 +153,6 @@ class SIREstimator(SIRResults, ABC):
                 stacklevel=4,
             )
         _influence(study, reductions[0]).check()
-        designs = [reduction.design for reduction in reductions]
+        designs = [reduction.weighted for reduction in reductions]
         choice = search(prior, study.family, designs, self.criterion, options)
         return reductions[choice.layout], choice

@@ -75,6 +75,8 @@ class Posterior:
         Whether the map was learned only from differences within sites.
     site_slopes : (U,) or None
         An unseen site's effect is expected to be Σ slope × (sum − mean).
+    uneven_share : float
+        The share of a score's noise that was taken to grow with the image's distance from the mean.
     """
 
     space: Space
@@ -91,6 +93,7 @@ class Posterior:
     within_sites: bool = False
     site_slopes: np.ndarray | None = None
     columns: list[str] | None = None
+    uneven_share: float = 0.0
 
     @classmethod
     def from_run(
@@ -98,6 +101,8 @@ class Posterior:
     ) -> Posterior:
         location, scale = study.family.location_scale(study.y)
         draws, design, site_slopes = dict(run.draws), reduction.design, None
+        if noise := reduction.noise:
+            draws["sigma"] = draws["sigma"] * noise.average_ratio(design, _pool(draws))
         if design.shrunken.any():
             rng, pooled = np.random.default_rng([seed, 2]), _pool(draws)
             fixed = fixed_given_images(design, reduction.slopes, study.family, pooled, rng)
@@ -124,6 +129,7 @@ class Posterior:
             within_sites=bool(design.shrunken.any() and reduction.slopes[design.shrunken].any(axis=1).all()),
             site_slopes=site_slopes,
             columns=study.images.columns,
+            uneven_share=noise.share if noise else 0.0,
         )
 
     @cached_property

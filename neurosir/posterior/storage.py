@@ -60,6 +60,7 @@ def take_apart(posterior: Posterior) -> tuple[dict[str, Variables], dict[str, An
         "n_people": posterior.n_people,
         "within_sites": posterior.within_sites,
         "columns": posterior.columns,
+        "uneven_share": posterior.uneven_share,
     }
 
 
@@ -129,6 +130,7 @@ def put_together(groups: Groups, settings: dict[str, Any], record: dict[str, Any
         spread=Spread(*(model.get(each.name) for each in fields(Spread))),
         site_slopes=model.get("site_slopes"),
         columns=settings.get("columns"),
+        uneven_share=float(settings.get("uneven_share", 0)),
     )
     _check(posterior)
     return posterior

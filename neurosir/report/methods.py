@@ -94,7 +94,16 @@ def _model(subject: Subject, cite: Citations) -> str:
     ) + (
         f"We regressed {subject.outcome} on the image in {size} by Bayesian "
         f"scalar-on-image regression{adjusted}, "
-        f"with {likelihood}{cite(*papers)}.{_covariates(subject)}{_sites(subject, cite)}"
+        f"with {likelihood}{cite(*papers)}.{_noise(subject)}{_covariates(subject)}{_sites(subject, cite)}"
+    )
+
+
+def _noise(subject: Subject) -> str:
+    if not (share := subject.model.posterior_.uneven_share):
+        return ""
+    return (
+        f" The noise was larger in people with unusual images, so {share:.0%} of its variance was taken to "
+        "be in proportion to the image’s squared distance from the mean (empirical Bayes)."
     )
 
 

@@ -1,7 +1,8 @@
 """From a study's images, covariates and outcome to the standardised arrays that a prior is fitted to."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ..cohort import Images
 from ..families import Family
 from ..priors.design import Design
 from ..spaces import Space, Superpixels, superpixels, survey
+from .noise import UnevenNoise
 from .sites import keep_within_sites
 
 CANCELLED = 1e-5
@@ -26,6 +28,7 @@ class Reduction:
         The design's units are (Σ area × x − means) / scales − fixed × slopes. Without sites these are 0.
     axes : (q, q)
         The design's `fixed` is the intercept and the covariates, times these.
+    noise : UnevenNoise or None
     """
 
     superpixels: Superpixels
@@ -34,6 +37,12 @@ class Reduction:
     slopes: np.ndarray
     axes: np.ndarray
     design: Design
+    noise: UnevenNoise | None = None
+
+    @cached_property
+    def weighted(self) -> Design:
+        """What is sampled: the design with noise of one variance."""
+        return self.design if self.noise is None else self.noise.evened(self.design)
 
     @property
     def deviations(self) -> np.ndarray:
@@ -85,10 +94,12 @@ class Study:
             if self.onlooker:
                 self.onlooker(block)
         spreads = np.sqrt(np.where(found.included, found.variance, 0))[None]
-        return [
+        reductions = [
             self._standardised(layout, units, layout.reduce(spreads)[0])
             for layout, units in zip(layouts, sums, strict=True)
         ]
+        noise = None if self.family.latent else UnevenNoise.find(reductions[0].design)
+        return [replace(reduction, noise=noise) for reduction in reductions]
 
     def _standardised(self, layout: Superpixels, units: np.ndarray, spreads: np.ndarray) -> Reduction:
         """The reduction with these (n, U) sums, which it overwrites. `spreads` sums the elements' own."""

@@ -1,0 +1,82 @@
+"""Noise that grows with how unusual a person's image is, as a score's does with the size of a lesion.
+
+Those people have the most say in the map, so under one variance their noise would be fitted as sure regions.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import linalg
+
+from ..priors.base import Arrays
+from ..priors.design import Design
+
+SHARES = (0.3, 0.5, 0.7)
+"""How much of the noise's variance may be in proportion to the image's energy. With more, a score that
+bends, as at a ceiling, would be fitted to the usual people alone."""
+EVIDENCE = 3.0
+"""The gain in log likelihood that it takes to give up one variance."""
+ALIKE = 0.5
+"""If energies vary by less than this share of their mean, a map's variance is at most a fifth too low."""
+SIGNALS = np.geomspace(1e-3, 1e6, 60)
+"""The variances, in units of the noise's, that the image may add."""
+RESIDUAL_DRAWS = 100
+
+
+def _evidence(images: np.ndarray, covariates: np.ndarray, y: np.ndarray, variances: np.ndarray) -> float:
+    """The restricted log likelihood of ridge regression at its best penalty, given the noise's variances."""
+    weights = variances[:, None] ** -0.5
+    basis, triangle = linalg.qr(covariates * weights, mode="economic")
+    images, y = (x - basis @ (basis.T @ x) for x in (images * weights, y[:, None] * weights))
+    if len(y) <= images.shape[1]:
+        values, vectors = np.linalg.eigh(images @ images.T)
+        products = values * (vectors.T @ y)[:, 0] ** 2
+    else:
+        values, vectors = np.linalg.eigh(images.T @ images)
+        products = (vectors.T @ (images.T @ y))[:, 0] ** 2
+    growth = 1 + np.outer(SIGNALS, values.clip(0))
+    squares = np.sum(y**2) - SIGNALS * np.sum(products / growth, axis=1)
+    fits = (len(y) - basis.shape[1]) * np.log(squares.clip(1e-12)) + np.log(growth).sum(axis=1)
+    return float(-fits.min() / 2 - np.log(variances).sum() / 2 - np.linalg.slogdet(triangle)[1])
+
+
+@dataclass(frozen=True)
+class UnevenNoise:
+    """Person i's noise has a variance in proportion to 1 − share + share × energy[i]; `energy` averages 1."""
+
+    share: float
+    energy: np.ndarray
+
+    @property
+    def variances(self) -> np.ndarray:
+        return 1 - self.share + self.share * self.energy
+
+    @classmethod
+    def find(cls, design: Design) -> UnevenNoise | None:
+        """The likeliest share for a score, or None if one variance will do."""
+        energy = np.einsum("ij,ij,j->i", design.units, design.units, 1 / design.areas)
+        if not energy.std() > ALIKE * energy.mean():
+            return None
+        images, covariates = design.units / np.sqrt(design.areas), linalg.orth(design.fixed, 1e-9)
+        scores = [_evidence(images, covariates, design.outcome, np.ones(len(energy)))]
+        best = None
+        for share in SHARES:
+            noise = cls(share, energy / energy.mean())
+            if (score := _evidence(images, covariates, design.outcome, noise.variances)) <= scores[-1]:
+                break
+            scores.append(score)
+            best = noise
+        return best if scores[-1] - scores[0] > EVIDENCE else None
+
+    def evened(self, design: Design) -> Design:
+        """The design with each person's row divided by the standard deviation of their noise."""
+        weights = self.variances**-0.5
+        units, fixed = (columns * weights[:, None] for columns in (design.units, design.fixed))
+        return replace(design, units=units, fixed=fixed, outcome=design.outcome * weights)
+
+    def average_ratio(self, design: Design, draws: Arrays) -> float:
+        """The noise's root mean square over the sampled σ, by (T, …) draws. It is 1 if the share is exact."""
+        rows = slice(None, None, len(draws["coef"]) // RESIDUAL_DRAWS + 1)
+        fits = draws["coef"][rows] @ design.units.T + draws["fixed"][rows] @ design.fixed.T
+        squares = np.mean((design.outcome - fits) ** 2, axis=0)
+        return float(np.sqrt(squares.sum() / np.sum(squares / self.variances)))
