@@ -64,8 +64,7 @@ def prior_draw(prior: Any, sampler: Any, family: Family, rng: np.random.Generato
     while abs(log_variance) > 25:
         log_variance = np.log(knee * rng.gamma(low) / rng.gamma(high))
     rung = rng.integers(len(sampler.diffuse.fields))
-    white = rng.standard_normal((1, design.graph.size)) / sampler.diffuse.root_areas
-    field = sampler.diffuse.fields[rung].smooth(white)[0] * sampler.diffuse.gains[rung]
+    field = sampler.diffuse.colour(rung, rng.standard_normal((1, design.graph.size)))[0]
     sigma = 1.0 if family.latent else np.sqrt(family.noise_rate / rng.gamma(family.noise_shape))
     return {
         "coef": sigma * (regions + np.exp(log_variance / 2) * field),

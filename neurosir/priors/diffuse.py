@@ -22,6 +22,10 @@ from .design import Design
 from .partition import PartitionPrior, PartitionSampler, allocate
 
 SMOOTHING_STEPS = 2
+UNEVEN = 0.25
+"""A rung is added if the logarithms of the units' standard deviations vary by more than this."""
+QUIET = 0.01
+"""That rung fades out below this share of the mean variance, as in the background of a loose mask."""
 NO_LIMITS = np.zeros((2, 0))
 
 
@@ -41,10 +45,11 @@ def factorise_screened(graph: Graph, rate: float) -> SuperLU:
 
 @dataclass
 class Field:
-    """The map ξ ↦ Sξ from white noise to a field, S = ((A + ℓ²L)⁻¹A)² A^−½, with A the areas."""
+    """The map ξ ↦ Sξ from white noise to a field, S = diag(scales) ((A + ℓ²L)⁻¹A)² A^−½, with A the areas."""
 
     graph: Graph
     length: float
+    scales: np.ndarray | float = 1.0
 
     @cached_property
     def _smoother(self) -> Smoother:
@@ -62,11 +67,23 @@ class Field:
         return values
 
 
+def ladder_fields(design: Design, smoothness: tuple[float, ...]) -> list[Field]:
+    """One for each length and, if parts of the image are much quieter, one whose effect is larger there."""
+    lengths = sorted({share * design.patch_spacing for share in smoothness})
+    fields = [Field(design.graph, length) for length in lengths]
+    variances = np.einsum("ij,ij->j", design.units, design.units) / design.areas**2
+    variances /= np.average(variances, weights=design.areas) or 1
+    if np.cov(np.log(variances + QUIET) / 2, aweights=design.areas, ddof=0) > UNEVEN**2:
+        scales = np.sqrt(variances) / (variances + QUIET)
+        fields.append(Field(design.graph, lengths[len(lengths) // 2], scales))
+    return fields
+
+
 def _rung(
     field: Field, design: Design, units: np.ndarray, fixed: np.ndarray, span: np.ndarray | None
 ) -> tuple[np.ndarray, ...]:
     """One rung's arrays, for units and covariates whose rows are the people or the columns of `span`."""
-    loadings = field.smooth(units / design.areas)
+    loadings = field.smooth(units / (design.areas / field.scales))
     loadings *= np.sqrt(design.areas)  # XS
     gain = np.sqrt(len(design.units) / (np.vdot(loadings, loadings) or 1))  # so that K's diagonal averages 1
     loadings *= gain
@@ -86,8 +103,7 @@ class Diffuse:
     def __init__(
         self, design: Design, smoothness: tuple[float, ...], meanwhile: Iterable[Callable[[], Any]] = ()
     ) -> None:
-        lengths = sorted({share * design.patch_spacing for share in smoothness})
-        self.fields = [Field(design.graph, length) for length in lengths]
+        self.fields = ladder_fields(design, smoothness)
         self.root_areas = np.sqrt(design.areas)
         units, fixed, span = design.units, design.fixed, None
         if len(units) > units.shape[1] + fixed.shape[1]:  # more people than columns: keep their span only
@@ -112,7 +128,12 @@ class Diffuse:
             floor + scale**2 * self.eigenvalues[rung]
         )
         white += scale * (misfit.astype(np.float32) @ loadings)
-        return self.fields[rung].smooth(white / self.root_areas) * (self.gains[rung] * scale * sigma)
+        return self.colour(rung, white) * (scale * sigma)
+
+    def colour(self, rung: int, white: np.ndarray) -> np.ndarray:
+        """(T, U) fields of τσ = 1, from white noise."""
+        field = self.fields[rung]
+        return field.smooth(white / self.root_areas) * (self.gains[rung] * field.scales)
 
 
 class DiffuseSampler(PartitionSampler):
@@ -215,15 +236,16 @@ class DiffuseSampler(PartitionSampler):
         return super().draw() | {
             "diffuse_scale": now["variance"] ** 0.5,
             "diffuse_length": self.diffuse.fields[now["rung"]].length,
+            "rung": now["rung"],
             "floor": now["floor"],
             "residual": self.rotated_parameters.residual.copy(),
         }
 
     def complete(self, draws: Arrays, rng: np.random.Generator) -> Arrays:
-        for rung, field in enumerate(self.diffuse.fields):
-            if (rows := draws["diffuse_length"] == field.length).any():
+        for rung in range(len(self.diffuse.fields)):
+            if (rows := draws["rung"] == rung).any():
                 draws["coef"][rows] += self.diffuse.sample(rung, {k: v[rows] for k, v in draws.items()}, rng)
-        return {name: values for name, values in draws.items() if name not in ("floor", "residual")}
+        return {name: values for name, values in draws.items() if name not in ("rung", "floor", "residual")}
 
     def memory(self) -> dict[str, Any]:
         return super().memory() | {"diffuse": self.ladder.now, "offset": self.offset}

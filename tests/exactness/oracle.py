@@ -100,11 +100,14 @@ def forest_prior(root_rates):
 
 
 def field_roots(design, lengths):
-    """S for each length, scaled so that the fit XSξ has a mean square of 1."""
+    """S for each length and for the evened rung, scaled so that the fit XSξ has a mean square of 1."""
     areas, roots = np.diag(GRAPH.areas), []
-    for length in lengths:
+    variances = np.mean((design.units / GRAPH.areas) ** 2, axis=0)
+    evening = np.sqrt(variances) / (variances + 0.01 * np.average(variances, weights=GRAPH.areas))
+    assert np.log(evening).std() > 0.3  # so the tiny studies have that rung
+    for length, scales in [*((length, np.ones(6)) for length in lengths), (lengths[-1], evening)]:
         smoother = np.linalg.solve(areas + length**2 * GRAPH.laplacian().toarray(), areas)
-        root = smoother @ smoother / np.sqrt(GRAPH.areas)
+        root = scales[:, None] * smoother @ smoother / np.sqrt(GRAPH.areas)
         roots.append(root / np.sqrt(np.sum((design.units @ root) ** 2) / len(design.units)))
     return np.array(roots)
 

@@ -7,7 +7,6 @@ import pytest
 from scipy import stats
 
 from neurosir.priors import Forest, PottsDP, PottsMFM, PottsPY, diffuse, forest
-from neurosir.priors.diffuse import Diffuse
 from neurosir.priors.partition import PartitionSampler
 
 from . import oracle
@@ -44,11 +43,7 @@ def partitions(name):
 
 
 def lengths(name, design):
-    return (
-        [field.length for field in Diffuse(design, PRIORS[name].smoothness).fields]
-        if name == "forest"
-        else []
-    )
+    return [share * design.patch_spacing for share in PRIORS[name].smoothness] if name == "forest" else []
 
 
 @pytest.fixture(autouse=True)
