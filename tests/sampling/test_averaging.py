@@ -142,7 +142,7 @@ def test_a_cavity_is_the_prediction_from_the_others(n, heat):
     replica = Replica(Model(start, FAMILIES["gaussian"], design.outcome, 0), rng)
     replica.sampler.ladder.now["variance"] = 3.0
     replica.sweep(rng, heat, settling=True)
-    draw, (root,) = replica.draw(), field_roots(design, [0.0])
+    draw, root = replica.draw(), field_roots(design, [0.0])[0]
     residual = design.outcome - design.units @ draw["coef"] - design.fixed @ draw["fixed"]
     precision = np.linalg.inv(np.eye(n) + 3 * design.units @ root @ root.T @ design.units.T)
     spread = np.diag(precision) ** -0.5

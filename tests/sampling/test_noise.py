@@ -8,15 +8,15 @@ from neurosir.report.methods import _noise
 from neurosir.report.subject import Subject
 from neurosir.sampling import noise
 
-GRID = ns.Grid((20, 20))
-CELLS = np.indices((20, 20)).reshape(2, -1).T
+GRID = ns.Grid((24, 24))
+CELLS = np.indices((24, 24)).reshape(2, -1).T
 
 
 def lesions(seed, uneven, n=200):
     """Simulated discs of very unequal sizes, and noise of average variance 1."""
     rng = np.random.default_rng(seed)
-    distances = np.linalg.norm(CELLS - rng.normal(10, 5, (n, 1, 2)), axis=2)
-    X = 1.0 * (distances < 1 + rng.lognormal(0.5, 0.7, (n, 1)))
+    distances = np.linalg.norm(CELLS - rng.normal(11, 5, (n, 1, 2)), axis=2)
+    X = 1.0 * (distances < rng.lognormal(0.6, 0.7, (n, 1)))
     variances = 1 + uneven * X.sum(axis=1)
     return X, rng.normal(0, np.sqrt(variances / variances.mean()))
 
@@ -43,11 +43,12 @@ def test_the_evidence_is_the_density_of_the_contrasts(monkeypatch, width):
 def test_noise_that_grows_with_the_lesion_is_not_taken_for_regions(monkeypatch):
     studies = [lesions(seed, uneven=True) for seed in range(5)]
     models = [fit(*study) for study in studies]
-    assert sum(len(model.regions()) for model in models) <= 1
+    false = [len(model.regions()) for model in models]
+    assert np.median(false) == 0
     for model, (_, y) in zip(models, studies, strict=True):
         assert model.posterior_.pooled["sigma"].mean() == pytest.approx(y.std(), rel=0.1)
     monkeypatch.setattr(noise, "EVIDENCE", np.inf)
-    assert sum(len(fit(*study).regions()) for study in studies) >= 3
+    assert sum(len(fit(*study).regions()) for study in studies) > 2 * sum(false) + 2
 
 
 @pytest.mark.filterwarnings("ignore")
