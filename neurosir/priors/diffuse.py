@@ -24,7 +24,7 @@ from .partition import PartitionPrior, PartitionSampler, allocate
 SMOOTHING_STEPS = 2
 UNEVEN = 0.25
 """A rung is added if the logarithms of the units' standard deviations vary by more than this."""
-QUIET = 0.01
+QUIET = 0.015
 """That rung fades out below this share of the mean variance, as in the background of a loose mask."""
 NO_LIMITS = np.zeros((2, 0))
 
@@ -74,7 +74,7 @@ def ladder_fields(design: Design, smoothness: tuple[float, ...]) -> list[Field]:
     variances = np.einsum("ij,ij->j", design.units, design.units) / design.areas**2
     variances /= np.average(variances, weights=design.areas) or 1
     if np.cov(np.log(variances + QUIET) / 2, aweights=design.areas, ddof=0) > UNEVEN**2:
-        scales = np.sqrt(variances) / (variances + QUIET)
+        scales = variances**1.5 / (variances**2 + QUIET**2)
         fields.append(Field(design.graph, lengths[len(lengths) // 2], scales))
     return fields
 

@@ -51,6 +51,10 @@ class UnevenNoise:
     def variances(self) -> np.ndarray:
         return 1 - self.share + self.share * self.energy
 
+    @property
+    def weights(self) -> np.ndarray:
+        return self.variances**-0.5
+
     @classmethod
     def find(cls, design: Design) -> UnevenNoise | None:
         """The likeliest share for a score, or None if one variance will do."""
@@ -58,6 +62,8 @@ class UnevenNoise:
         if not energy.std() > ALIKE * energy.mean():
             return None
         images, covariates = design.units / np.sqrt(design.areas), linalg.orth(design.fixed, 1e-9)
+        if np.allclose(covariates @ (covariates.T @ design.outcome), design.outcome, atol=1e-4):
+            return None
         scores = [_evidence(images, covariates, design.outcome, np.ones(len(energy)))]
         best = None
         for share in SHARES:
@@ -70,9 +76,8 @@ class UnevenNoise:
 
     def evened(self, design: Design) -> Design:
         """The design with each person's row divided by the standard deviation of their noise."""
-        weights = self.variances**-0.5
-        units, fixed = (columns * weights[:, None] for columns in (design.units, design.fixed))
-        return replace(design, units=units, fixed=fixed, outcome=design.outcome * weights)
+        units, fixed = (columns * self.weights[:, None] for columns in (design.units, design.fixed))
+        return replace(design, units=units, fixed=fixed, outcome=design.outcome * self.weights)
 
     def average_ratio(self, design: Design, draws: Arrays) -> float:
         """The noise's root mean square over the sampled σ, by (T, …) draws. It is 1 if the share is exact."""

@@ -54,16 +54,16 @@ def _matched_sets(design: Design) -> np.ndarray:
     return (within > MATCHED * total) & (sizes <= LARGEST_SET) & (np.bincount(sites, y) ** 2 < sizes * total)
 
 
-def keep_within_sites(design: Design) -> np.ndarray:
+def keep_within_sites(design: Design, weights: np.ndarray | float = 1.0) -> np.ndarray:
     """Take out of the units their least-squares fit on `fixed`, and return its slopes (q, U).
 
-    Matched sets count as one site.
+    Matched sets count as one site. `weights` (n,) are those that the rows will be multiplied by.
     """
     used, slopes = np.ones(len(design.shrunken), bool), np.zeros((len(design.shrunken), design.graph.size))
     if design.shrunken.any():
         used[design.shrunken] = ~_matched_sets(design)
     if used[design.shrunken].any():
-        slopes[used] = linalg.pinv(design.fixed[:, used], atol=1e-6) @ design.units
+        slopes[used] = linalg.pinv((design.fixed[:, used].T * weights).T, atol=1e-6) * weights @ design.units
         design.units[...] -= design.fixed @ slopes
     return slopes
 

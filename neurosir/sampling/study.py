@@ -98,8 +98,12 @@ class Study:
             self._standardised(layout, units, layout.reduce(spreads)[0])
             for layout, units in zip(layouts, sums, strict=True)
         ]
-        noise = None if self.family.latent else UnevenNoise.find(reductions[0].design)
-        return [replace(reduction, noise=noise) for reduction in reductions]
+        if self.family.latent or not (noise := UnevenNoise.find(reductions[0].design)):
+            return reductions
+        return [  # under weights, differences between sites would otherwise come back
+            replace(each, noise=noise, slopes=each.slopes + keep_within_sites(each.design, noise.weights))
+            for each in reductions
+        ]
 
     def _standardised(self, layout: Superpixels, units: np.ndarray, spreads: np.ndarray) -> Reduction:
         """The reduction with these (n, U) sums, which it overwrites. `spreads` sums the elements' own."""

@@ -103,7 +103,7 @@ def field_roots(design, lengths):
     """S for each length and for the evened rung, scaled so that the fit XSξ has a mean square of 1."""
     areas, roots = np.diag(GRAPH.areas), []
     variances = np.mean((design.units / GRAPH.areas) ** 2, axis=0)
-    evening = np.sqrt(variances) / (variances + 0.01 * np.average(variances, weights=GRAPH.areas))
+    evening = variances**-0.5 / (1 + (0.015 * np.average(variances, weights=GRAPH.areas) / variances) ** 2)
     assert np.log(evening).std() > 0.3  # so the tiny studies have that rung
     for length, scales in [*((length, np.ones(6)) for length in lengths), (lengths[-1], evening)]:
         smoother = np.linalg.solve(areas + length**2 * GRAPH.laplacian().toarray(), areas)

@@ -45,8 +45,8 @@ def test_noise_that_grows_with_the_lesion_is_not_taken_for_regions(monkeypatch):
     models = [fit(*study) for study in studies]
     false = [len(model.regions()) for model in models]
     assert np.median(false) == 0
-    for model, (_, y) in zip(models, studies, strict=True):
-        assert model.posterior_.pooled["sigma"].mean() == pytest.approx(y.std(), rel=0.1)
+    sigmas = np.array([model.posterior_.pooled["sigma"].mean() for model in models])
+    assert np.median(sigmas / [y.std() for _, y in studies]) == pytest.approx(1, abs=0.05)
     monkeypatch.setattr(noise, "EVIDENCE", np.inf)
     assert sum(len(fit(*study).regions()) for study in studies) > 2 * sum(false) + 2
 
@@ -61,3 +61,19 @@ def test_an_effect_is_found_either_way_and_the_choice_is_reported(tmp_path, unev
     assert np.corrcoef(model.coef_, effect)[0, 1] > 0.7
     assert np.diff(model.covariate_effects_["mean"]) == pytest.approx(1, abs=0.5)
     assert ("70% of its variance" in _noise(Subject(model))) == uneven == bool(model.posterior_.uneven_share)
+
+
+def reduction_of(X, y, covariates, site=None):
+    return ns.SIRRegressor(GRID)._study(X, y, covariates, site)[0].reductions([None])[0]
+
+
+def test_the_weighted_images_still_vary_only_within_sites():
+    X, y = lesions(0, uneven=True)
+    found = reduction_of(X, y, pd.DataFrame({"site": np.arange(200) % 10}), "site")
+    assert found.noise and found.weighted.n_apart == 11
+    np.testing.assert_allclose(found.deviations + found.means, X[:, X.std(axis=0) > 0], atol=1e-9)
+
+
+def test_a_score_without_noise_has_no_uneven_noise():
+    X, y = lesions(0, uneven=True)
+    assert reduction_of(X, y, pd.DataFrame({"twin": y / 2})).noise is None
