@@ -64,15 +64,14 @@ class UnevenNoise:
         images, covariates = design.units / np.sqrt(design.areas), linalg.orth(design.fixed, 1e-9)
         if np.allclose(covariates @ (covariates.T @ design.outcome), design.outcome, atol=1e-4):
             return None
-        scores = [_evidence(images, covariates, design.outcome, np.ones(len(energy)))]
-        best = None
+        best = cls(0.0, energy / energy.mean())
+        highest = even = _evidence(images, covariates, design.outcome, best.variances)
         for share in SHARES:
-            noise = cls(share, energy / energy.mean())
-            if (score := _evidence(images, covariates, design.outcome, noise.variances)) <= scores[-1]:
+            noise = replace(best, share=share)
+            if (score := _evidence(images, covariates, design.outcome, noise.variances)) <= highest:
                 break
-            scores.append(score)
-            best = noise
-        return best if scores[-1] - scores[0] > EVIDENCE else None
+            best, highest = noise, score
+        return best if highest - even > EVIDENCE else None
 
     def evened(self, design: Design) -> Design:
         """The design with each person's row divided by the standard deviation of their noise."""

@@ -51,7 +51,8 @@ class _Learner:
 
     def predict(self, regression: _Regression) -> np.ndarray:
         """Averaged over the covariates' effects, as the model's predictions are."""
-        known, new = regression.design[self.fold.train], regression.design[self.fold.test]
+        design = regression.design
+        known, new = design[self.fold.train], design[self.fold.test]
         found = glm.fit(self.likelihood, known, self.y, regression.penalties)
         count = regression.covariates.shape[1]
         weights = self.likelihood.curvature(self.y, known @ found.coef, found.offsets)
