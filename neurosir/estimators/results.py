@@ -199,14 +199,14 @@ class SIRResults(BaseEstimator):
 
     def predict_interval(self, X: Any, covariates: Any = None, probability: float = 0.95) -> np.ndarray:
         """(n, 2) equal-tailed limits for each person's score or count, noise included."""
-        blocks = self._fitted.predictors(*self._new_people(X, covariates))
+        blocks = self._fitted.blocks(*self._new_people(X, covariates))
         return predictive.predictive_interval(self._fitted, blocks, probability)
 
     def sample_predictions(
         self, X: Any, covariates: Any = None, n_draws: int | None = None, random_state: Any = None
     ) -> np.ndarray:
         """(n_draws, n) outcomes from the posterior predictive; by default one row for each posterior draw."""
-        blocks = self._fitted.predictors(*self._new_people(X, covariates))
+        blocks = self._fitted.blocks(*self._new_people(X, covariates))
         drawn = predictive.sample_outcomes(self._fitted, blocks, n_draws, self._generator(random_state))
         return self._levels[drawn] if len(self._levels) else drawn
 
@@ -224,7 +224,7 @@ class SIRResults(BaseEstimator):
         random_state: Any = None,
         deviations: np.ndarray | None = None,
     ) -> tuple[pd.DataFrame, np.ndarray]:
-        blocks, rng = self._fitted.predictors(images, covariates, deviations), self._generator(random_state)
+        blocks, rng = self._fitted.blocks(images, covariates, deviations), self._generator(random_state)
         return predictive.predictive_check(self._fitted, blocks, outcome, self._levels.tolist(), rng)
 
     def to_datatree(
@@ -241,7 +241,7 @@ class SIRResults(BaseEstimator):
             raise InputError("to_datatree needs the images X as well as the outcome and covariates.")
         if X is not None:
             images, covariates, outcome = self._known_people(X, y, covariates)
-            blocks, people = posterior.predictors(images, covariates), images.ids or range(len(images))
+            blocks, people = posterior.blocks(images, covariates), images.ids or range(len(images))
             groups |= datatree.person_groups(
                 posterior, blocks, outcome, people, self._generator(random_state)
             )

@@ -14,6 +14,7 @@ class Gaussian(Family):
     """y ~ N(predictor, σ²), with σ² ~ inverse gamma(`noise_shape`, `noise_rate`) for standardised y.
 
     The default is flat in log σ: a prior that leans towards small σ makes small studies fit their noise.
+    The draws of `sigma` are (T,), or (T, n) if each person has their own.
     """
 
     name: ClassVar[str] = "gaussian"
@@ -38,11 +39,11 @@ class Gaussian(Family):
         return Working(outcome, None, self.noise_shape, self.noise_rate)
 
     def log_likelihood(self, y: np.ndarray, predictor: np.ndarray, parameters: Arrays) -> np.ndarray:
-        sigma = parameters["sigma"][:, None]
+        sigma = parameters["sigma"].reshape(len(predictor), -1)
         return -(((y - predictor) / sigma) ** 2) / 2 - np.log(sigma * np.sqrt(2 * np.pi))
 
     def mean(self, predictor: np.ndarray, parameters: Arrays) -> np.ndarray:
         return predictor.mean(axis=0)
 
     def sample(self, predictor: np.ndarray, parameters: Arrays, rng: np.random.Generator) -> np.ndarray:
-        return rng.normal(predictor, parameters["sigma"][:, None])
+        return rng.normal(predictor, parameters["sigma"].reshape(len(predictor), -1))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from .draws import Posterior
+from .draws import Block, Posterior
 
 DIMENSIONS = {
     "effect": "superpixel",
@@ -46,13 +46,12 @@ def draw_groups(posterior: Posterior) -> dict[str, Variables]:
 
 def person_groups(
     posterior: Posterior,
-    blocks: Iterable[np.ndarray],
+    blocks: Iterable[Block],
     y: np.ndarray,
     people: Sequence[Any],
     rng: np.random.Generator,
 ) -> dict[str, Variables]:
     """The groups `observed_data`, `log_likelihood` and `posterior_predictive` of the outcome `y` (n,)."""
-    family, parameters = posterior.family, posterior.pooled
     n_chains, n_draws = posterior.draws["baseline"].shape
     if n_chains * n_draws * len(y) > MAX_POINTWISE:
         raise InputError(
@@ -62,9 +61,9 @@ def person_groups(
     log_likelihood, replicates = (np.empty((n_chains * n_draws, len(y)), kind) for kind in (float, y.dtype))
     start = 0
     for block in blocks:
-        rows = slice(start, start := start + block.shape[1])
-        log_likelihood[:, rows] = family.log_likelihood(y[rows], block, parameters)
-        replicates[:, rows] = family.sample(block, parameters, rng)
+        rows = slice(start, start := start + block.predictor.shape[1])
+        log_likelihood[:, rows] = posterior.family.log_likelihood(y[rows], *block)
+        replicates[:, rows] = posterior.family.sample(*block, rng)
     coords = {"chain": np.arange(n_chains), "draw": np.arange(n_draws), "person": np.asarray(people)}
     axes: Variables = {dim: ((dim,), values) for dim, values in coords.items()}
     return {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..families import Family
 from ..priors.base import Arrays
 from ..sampling.convergence import Convergence
+from ..sampling.noise import relative_variances
 from ..sampling.run import Run
 from ..sampling.sites import fixed_given_images, new_site_effects, new_site_slopes
 from ..sampling.study import Reduction, Study
@@ -53,6 +54,17 @@ def _pool(draws: Arrays) -> Arrays:
     return {name: x.reshape(x.shape[0] * x.shape[1], *x.shape[2:]) for name, x in draws.items()}
 
 
+class Block(NamedTuple):
+    """T draws of all that the outcomes of n people depend on, as a family takes them."""
+
+    predictor: np.ndarray  # (T, n)
+    parameters: Arrays
+
+    def take(self, draws: np.ndarray) -> Block:
+        """Only the draws with these indices."""
+        return Block(self.predictor[draws], {name: x[draws] for name, x in self.parameters.items()})
+
+
 @dataclass(frozen=True, eq=False)
 class Posterior:
     """All that a fit leaves behind. It holds nothing about any one person.
@@ -77,6 +89,8 @@ class Posterior:
         An unseen site's effect is expected to be Σ slope × (sum − mean).
     uneven_share : float
         The share of a score's noise that was taken to grow with the image's distance from the mean.
+    predictive_share : float
+        That share in predictions.
     """
 
     space: Space
@@ -94,6 +108,7 @@ class Posterior:
     site_slopes: np.ndarray | None = None
     columns: list[str] | None = None
     uneven_share: float = 0.0
+    predictive_share: float = 0.0
 
     @classmethod
     def from_run(
@@ -101,8 +116,11 @@ class Posterior:
     ) -> Posterior:
         location, scale = study.family.location_scale(study.y)
         draws, design, site_slopes = dict(run.draws), reduction.design, None
+        effect = draws["coef"] * (scale / reduction.scales).astype(np.float32)
+        spread, share = Spread.of(reduction, effect.mean(axis=(0, 1), dtype=float)), 0.0
         if noise := reduction.noise:
-            draws["sigma"] = draws["sigma"] * noise.average_ratio(design, _pool(draws))
+            share, ratio = noise.predictive(design, _pool(draws), spread.distances(reduction.deviations) ** 2)
+            draws["sigma"] = draws["sigma"] * ratio
         if design.shrunken.any():
             rng, pooled = np.random.default_rng([seed, 2]), _pool(draws)
             fixed = fixed_given_images(design, reduction.slopes, study.family, pooled, rng)
@@ -110,7 +128,8 @@ class Posterior:
             means = pooled["coef"].mean(axis=0), fixed.mean(axis=0)
             site_slopes = new_site_slopes(design, reduction.slopes, *means) * scale / reduction.scales
         fixed = draws.pop("fixed") @ reduction.axes.T * scale
-        draws["effect"] = draws.pop("coef") * (scale / reduction.scales).astype(np.float32)
+        del draws["coef"]
+        draws["effect"] = effect
         draws["baseline"], draws["covariates"] = fixed[..., 0] + location, fixed[..., 1:] / encoder.scales
         if "sigma" in draws:
             draws["sigma"] = draws["sigma"] * scale
@@ -125,11 +144,12 @@ class Posterior:
             found,
             run.sweeps,
             len(study.y),
-            spread=Spread.of(reduction, draws["effect"].mean(axis=(0, 1), dtype=float)),
+            spread=spread,
             within_sites=bool(design.shrunken.any() and reduction.slopes[design.shrunken].any(axis=1).all()),
             site_slopes=site_slopes,
             columns=study.images.columns,
             uneven_share=noise.share if noise else 0.0,
+            predictive_share=share,
         )
 
     @cached_property
@@ -200,10 +220,18 @@ class Posterior:
         effects = self.pooled["covariates"][:, self.encoder.shrunken]
         return new_site_effects(effects, self.pooled.get("sigma", np.ones(len(effects))))
 
-    def predictors(
+    def _parameters(self, deviations: np.ndarray) -> Arrays:
+        """The draws of the family's parameters for people with these (n, U) deviations."""
+        parameters = {name: x for name, x in self.pooled.items() if name not in ("effect", "labels")}
+        if self.predictive_share:
+            variances = relative_variances(self.predictive_share, self.spread.distances(deviations) ** 2)
+            parameters["sigma"] = np.outer(parameters["sigma"], np.sqrt(variances))
+        return parameters
+
+    def blocks(
         self, images: Images, covariates: object, deviations: np.ndarray | None = None, typical: bool = False
-    ) -> Iterator[np.ndarray]:
-        """(T, people) draws of the linear predictor, for one block of people after another.
+    ) -> Iterator[Block]:
+        """The draws for one block of people after another.
 
         The images are not read if their `deviations` (n, U) are known from the fit. If `typical`, an unseen
         site's effect is its expected one in every draw.
@@ -222,11 +250,11 @@ class Posterior:
                 unseen = self.encoder.at_unseen_site(coded[rows])
                 expected = 0 if self.site_slopes is None else units[unseen] @ self.site_slopes
                 predictor[:, unseen] += expected + (0 if typical else self._new_site[:, None])
-            yield predictor
+            yield Block(predictor, self._parameters(units))
         if oddities:
             point_out_images(np.concatenate(oddities), images.names)
 
     def expected(self, images: Images, covariates: object) -> np.ndarray:
         """The posterior mean outcome (n,), or the probability of each level (n, levels)."""
-        blocks = self.predictors(images, covariates, typical=self.family.log_link)
-        return np.concatenate([self.family.mean(block, self.pooled) for block in blocks])
+        blocks = self.blocks(images, covariates, typical=self.family.log_link)
+        return np.concatenate([self.family.mean(*block) for block in blocks])

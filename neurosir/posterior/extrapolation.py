@@ -69,11 +69,16 @@ class Spread:
             clear * areas / areas.sum(),
         )
 
+    def distances(self, deviations: np.ndarray) -> np.ndarray:
+        """(n,) each person's distance from the mean image, with a mean square of 1 in the training people."""
+        if self.unit_spreads is None:
+            return np.zeros(len(deviations))
+        return np.linalg.norm(deviations / self.unit_spreads, axis=1)
+
     def oddities(self, deviations: np.ndarray, means: np.ndarray) -> np.ndarray:
         """(n, 3) each person's distance, holes and term, from their (n, U) sums less the `means`."""
         found = np.zeros((len(deviations), 3))
-        if self.unit_spreads is not None:
-            found[:, 0] = np.linalg.norm(deviations / self.unit_spreads, axis=1)
+        found[:, 0] = self.distances(deviations)
         if self.hole_shares is not None:
             found[:, 1] = (deviations == -means) @ self.hole_shares
         if self.term_weights is not None:

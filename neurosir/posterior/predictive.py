@@ -1,9 +1,9 @@
 """The posterior predictive distribution: intervals, draws and checks.
 
-Each function takes the blocks of `Posterior.predictors`, so that only a few people are in memory at once.
+Each function takes `Posterior.blocks`, so that only a few people are in memory at once.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,29 +12,33 @@ from scipy.optimize import elementwise
 
 from ..errors import InputError
 from ..families import Gaussian, NegativeBinomial, Ordinal
-from .draws import Posterior, checked_probability, interval
+from .draws import Block, Posterior, checked_probability, interval
 
-type Blocks = Iterable[np.ndarray]
+type Blocks = Iterable[Block]
 MAX_COUNT = 1e15
 KEPT_REPLICATES = 200
 
 
-def _normal_quantile(means: np.ndarray, sigma: np.ndarray, level: float) -> np.ndarray:
-    """(n,) a quantile of each person's mixture of T normals, whose means are (n, T)."""
+def _normal_quantile(block: Block, level: float) -> np.ndarray:
+    """(n,) a quantile of each person's mixture of T normals."""
+    means = np.ascontiguousarray(block.predictor.T)
+    sigma = np.broadcast_to(block.parameters["sigma"].T, means.shape)
 
     def excess(value: np.ndarray, person: np.ndarray) -> np.ndarray:
-        return special.ndtr((value[:, None] - means[person.astype(int)]) / sigma).mean(axis=1) - level
+        rows = person.astype(int)
+        return special.ndtr((value[:, None] - means[rows]) / sigma[rows]).mean(axis=1) - level
 
     own = means + sigma * special.ndtri(level)
     bracket = (own.min(axis=1) - sigma.min(), own.max(axis=1) + sigma.min())
     return elementwise.find_root(excess, bracket, args=(np.arange(len(means)),)).x
 
 
-def _count_quantile(predictor: np.ndarray, shape: np.ndarray, level: float) -> np.ndarray:
+def _count_quantile(block: Block, level: float) -> np.ndarray:
     """(n,) the least count at which each person's mixture of T negative binomials reaches `level`.
 
     The search strides outwards from the quantile of one similar distribution, and then bisects.
     """
+    predictor, shape = np.ascontiguousarray(block.predictor.T), block.parameters["shape"]
     chance = special.expit(np.log(shape) - predictor)
     similar = 1 / (1 / np.median(shape) + predictor.var(axis=1))
     guess = special.nbdtrik(level, similar, special.expit(np.log(similar) - predictor.mean(axis=1)))
@@ -52,18 +56,10 @@ def _count_quantile(predictor: np.ndarray, shape: np.ndarray, level: float) -> n
 def predictive_interval(posterior: Posterior, blocks: Blocks, probability: float) -> np.ndarray:
     """(n, 2) equal-tailed limits of each person's outcome: exact quantiles of the mixture over draws."""
     tail = (1 - checked_probability(probability)) / 2
-    quantile: Callable[[np.ndarray, np.ndarray, float], np.ndarray]
-    if isinstance(posterior.family, Gaussian):
-        quantile, spread = _normal_quantile, posterior.pooled["sigma"]
-    elif isinstance(posterior.family, NegativeBinomial):
-        quantile, spread = _count_quantile, posterior.pooled["shape"]
-    else:
+    if isinstance(posterior.family, Ordinal):
         raise InputError("Predictive intervals are for scores and counts. For classes use predict_proba.")
-    limits = [
-        np.column_stack([quantile(np.ascontiguousarray(block.T), spread, q) for q in (tail, 1 - tail)])
-        for block in blocks
-    ]
-    return np.concatenate(limits)
+    quantile = _normal_quantile if isinstance(posterior.family, Gaussian) else _count_quantile
+    return np.concatenate([np.column_stack([quantile(x, tail), quantile(x, 1 - tail)]) for x in blocks])
 
 
 def sample_outcomes(
@@ -74,8 +70,7 @@ def sample_outcomes(
     if n_draws is not None and (not isinstance(n_draws, int | np.integer) or n_draws < 1):
         raise InputError(f"n_draws must be None or a whole number from 1 up, but got {n_draws!r}.")
     rows = np.arange(total) if n_draws is None else np.resize(rng.permutation(total), n_draws)
-    parameters = {name: x[rows] for name, x in posterior.pooled.items() if name not in ("effect", "labels")}
-    return np.hstack([posterior.family.sample(block[rows], parameters, rng) for block in blocks])
+    return np.hstack([posterior.family.sample(*block.take(rows), rng) for block in blocks])
 
 
 class _Statistics:
@@ -90,22 +85,22 @@ class _Statistics:
         self.least: np.ndarray = np.array(np.inf)
         self.most: np.ndarray = np.array(-np.inf)
 
-    def _log_likelihood(self, y: np.ndarray, predictor: np.ndarray) -> np.ndarray:
-        family, parameters = self.posterior.family, self.posterior.pooled
+    def _log_likelihood(self, y: np.ndarray, block: Block) -> np.ndarray:
+        family = self.posterior.family
         if y.ndim == 1 or not isinstance(family, Ordinal):
-            return family.log_likelihood(y, predictor, parameters)
+            return family.log_likelihood(y, *block)
         # An ordinal family takes one level for each person, not one for each draw and person.
         levels = (np.full(y.shape[1], level) for level in range(family.n_levels))
-        return np.sum([(y == x) * family.log_likelihood(x, predictor, parameters) for x in levels], axis=0)
+        return np.sum([(y == x) * family.log_likelihood(x, *block) for x in levels], axis=0)
 
-    def add(self, y: np.ndarray, predictor: np.ndarray) -> None:
-        """Count in the outcomes (n,) or (T, n) of people with these (T, n) linear predictors."""
+    def add(self, y: np.ndarray, block: Block) -> None:
+        """Count in the outcomes (n,) or (T, n) of a block of people."""
         offsets = y - self.origin
-        terms = [self._log_likelihood(y, predictor), offsets, offsets**2, offsets**2 * offsets]
+        terms = [self._log_likelihood(y, block), offsets, offsets**2, offsets**2 * offsets]
         terms += [y == code for code in self.shares.values()]
         self.sums = self.sums + np.array(np.broadcast_arrays(*(term.sum(axis=-1) for term in terms)))
         self.least, self.most = np.minimum(self.least, y.min(axis=-1)), np.maximum(self.most, y.max(axis=-1))
-        self.count += predictor.shape[1]
+        self.count += y.shape[-1]
 
     def values(self) -> dict[str, np.ndarray]:
         """(T,) each statistic."""
@@ -130,8 +125,8 @@ def predictive_check(
     shown, kept = np.linspace(0, total - 1, min(total, KEPT_REPLICATES)).astype(int), []
     observed, replicated = (_Statistics(posterior, float(y.mean()), levels) for _ in range(2))
     for block in blocks:
-        observed.add(y[observed.count : observed.count + block.shape[1]], block)
-        replicated.add(outcomes := family.sample(block, posterior.pooled, rng), block)
+        observed.add(y[observed.count : observed.count + block.predictor.shape[1]], block)
+        replicated.add(outcomes := family.sample(*block, rng), block)
         kept.append(outcomes[shown])
     rows = []
     for (name, seen), drawn in zip(observed.values().items(), replicated.values().values(), strict=True):

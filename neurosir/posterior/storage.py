@@ -61,6 +61,7 @@ def take_apart(posterior: Posterior) -> tuple[dict[str, Variables], dict[str, An
         "within_sites": posterior.within_sites,
         "columns": posterior.columns,
         "uneven_share": posterior.uneven_share,
+        "predictive_share": posterior.predictive_share,
     }
 
 
@@ -97,6 +98,8 @@ def _check(posterior: Posterior) -> None:
     for name, own in _by_unit(posterior).items():
         if own.shape != (units,) or not np.isfinite(own).all():
             raise InputError(f"{name} is not {units} finite numbers")
+    if not 0 <= posterior.predictive_share < 1 or (posterior.predictive_share and "sigma" not in wanted):
+        raise InputError(f"its predictive_share cannot be {posterior.predictive_share}")
     if (spreads := posterior.spread.unit_spreads) is not None and not (spreads > 0).all():
         raise InputError(f"unit_spreads is not {units} positive numbers")
 
@@ -131,6 +134,7 @@ def put_together(groups: Groups, settings: dict[str, Any], record: dict[str, Any
         site_slopes=model.get("site_slopes"),
         columns=settings.get("columns"),
         uneven_share=float(settings.get("uneven_share", 0)),
+        predictive_share=float(settings.get("predictive_share", 0)),
     )
     _check(posterior)
     return posterior

@@ -21,6 +21,13 @@ ALIKE = 0.5
 SIGNALS = np.geomspace(1e-3, 1e6, 60)
 """The variances, in units of the noise's, that the image may add."""
 RESIDUAL_DRAWS = 100
+PREDICTIVE_SHARES = np.linspace(0, 0.95, 20)
+"""A prediction's share does not touch the map, so it may be larger."""
+
+
+def relative_variances(share: float | np.ndarray, energy: np.ndarray) -> np.ndarray:
+    """Each person's variance of the noise, over that of someone with an `energy` of 1."""
+    return 1 - share + share * energy
 
 
 def _evidence(images: np.ndarray, covariates: np.ndarray, y: np.ndarray, variances: np.ndarray) -> float:
@@ -49,7 +56,7 @@ class UnevenNoise:
 
     @property
     def variances(self) -> np.ndarray:
-        return 1 - self.share + self.share * self.energy
+        return relative_variances(self.share, self.energy)
 
     @property
     def weights(self) -> np.ndarray:
@@ -78,9 +85,17 @@ class UnevenNoise:
         units, fixed = (columns * self.weights[:, None] for columns in (design.units, design.fixed))
         return replace(design, units=units, fixed=fixed, outcome=design.outcome * self.weights)
 
-    def average_ratio(self, design: Design, draws: Arrays) -> float:
-        """The noise's root mean square over the sampled σ, by (T, …) draws. It is 1 if the share is exact."""
+    def predictive(self, design: Design, draws: Arrays, energy: np.ndarray) -> tuple[float, float]:
+        """The share, and the multiple of the sampled σ, that best fit the residuals of (T, …) draws.
+
+        `energy` (n,) is measured as it will be in new people, whose site's mean image is not known.
+        """
         rows = slice(None, None, len(draws["coef"]) // RESIDUAL_DRAWS + 1)
         fits = draws["coef"][rows] @ design.units.T + draws["fixed"][rows] @ design.fixed.T
         squares = np.mean((design.outcome - fits) ** 2, axis=0)
-        return float(np.sqrt(squares.sum() / np.sum(squares / self.variances)))
+        variances = relative_variances(PREDICTIVE_SHARES[:, None], energy)
+        scales = np.mean(squares / variances, axis=1)
+        best = np.argmin(np.log(scales) + np.log(variances).mean(axis=1))
+        return float(PREDICTIVE_SHARES[best]), float(
+            np.sqrt(scales[best] / np.mean(squares / self.variances))
+        )

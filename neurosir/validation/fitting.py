@@ -57,13 +57,12 @@ def chain_noise(posterior: Posterior, new: Cohort) -> float:
 
     It is measured between chains, to catch ones that are stuck, and between their halves, to catch drift.
     """
-    family, draws = posterior.family, posterior.pooled
-    linear = np.hstack(list(posterior.predictors(new.images, new.covariates)))
-    parameters = {name: values for name, values in draws.items() if name not in ("effect", "labels")}
+    family, baseline = posterior.family, posterior.draws["baseline"]
+    blocks = list(posterior.blocks(new.images, new.covariates))
     halves = np.array(
         [
-            family.mean(linear[rows], {name: values[rows] for name, values in parameters.items()})
-            for rows in np.array_split(np.arange(len(linear)), 2 * len(posterior.draws["baseline"]))
+            np.concatenate([family.mean(*block.take(rows)) for block in blocks])
+            for rows in np.array_split(np.arange(baseline.size), 2 * len(baseline))
         ]
     )
     variance = max(
@@ -72,5 +71,6 @@ def chain_noise(posterior: Posterior, new: Cohort) -> float:
     if isinstance(family, Ordinal):
         error = np.sum(halves.mean(axis=0) * (1 - halves.mean(axis=0)))
     else:
-        error = family.sample(linear, parameters, np.random.default_rng(0)).var(axis=0).sum()
+        rng = np.random.default_rng(0)
+        error = sum(family.sample(*block, rng).var(axis=0).sum() for block in blocks)
     return float(variance / max(error, np.finfo(float).tiny))

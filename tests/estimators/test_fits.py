@@ -33,7 +33,7 @@ def test_coefficients_are_in_the_units_of_the_input():
 
 def test_a_classifiers_coefficients_give_its_latent_mean():
     model = classifier(("CN", "AD")).fit(X, labels(SCORE, ("CN", "AD")), covariates=TABLE)
-    draws = np.hstack(list(model.posterior_.predictors(*model._new_people(X, TABLE))))
+    draws = np.hstack([x.predictor for x in model.posterior_.blocks(*model._new_people(X, TABLE))])
     np.testing.assert_allclose(draws.mean(axis=0), linear_predictor(model, X, TABLE), atol=1e-5)
     np.testing.assert_allclose(model.predict_proba(X, TABLE)[:, 0], ndtr(draws).mean(axis=0), atol=1e-9)
 

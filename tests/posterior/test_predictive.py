@@ -8,7 +8,9 @@ from neurosir.posterior import draws
 
 
 def predictor(model, study):
-    return np.hstack(list(model.posterior_.predictors(*model._new_people(study.X, study.covariates))))
+    return np.hstack(
+        [x.predictor for x in model.posterior_.blocks(*model._new_people(study.X, study.covariates))]
+    )
 
 
 def test_score_limits_are_quantiles_of_the_mixture(models, study):

@@ -63,6 +63,20 @@ def test_an_effect_is_found_either_way_and_the_choice_is_reported(tmp_path, unev
     assert ("70% of its variance" in _noise(Subject(model))) == uneven == bool(model.posterior_.uneven_share)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_predictions_are_as_noisy_as_each_new_person(tmp_path):
+    X, y = lesions(1, uneven=True, n=1700)
+    fit(X[:200], y[:200]).save(tmp_path / "model.nc")
+    model, X, y = ns.load(tmp_path / "model.nc"), X[200:], y[200:]
+    low, high = model.predict_interval(X, probability=0.8).T
+    drawn, sizes = model.sample_predictions(X, n_draws=300), X.sum(axis=1)
+    for people in sizes < np.median(sizes), sizes > np.quantile(sizes, 0.85):
+        assert np.mean(((low < y) & (y < high))[people]) == pytest.approx(0.8, abs=0.1)
+        assert np.mean(((low < drawn) & (drawn < high))[:, people]) == pytest.approx(0.8, abs=0.02)
+    density = model.to_datatree(X, y)["log_likelihood"]["y"].to_numpy()
+    assert density.mean() > stats.norm(0, y.std()).logpdf(y).mean() + 0.2
+
+
 def reduction_of(X, y, covariates, site=None):
     return ns.SIRRegressor(GRID)._study(X, y, covariates, site)[0].reductions([None])[0]
 
