@@ -10,7 +10,7 @@ from neurosir.formats.base import PathLike
 from neurosir.spaces import Volume
 
 from .dataset import Dataset, build_cohort, named_levels
-from .download import DownloadError, cache_folder, mirror, set_aside
+from .download import DownloadError, cache_folder, mirror, one_at_a_time, set_aside
 from .standard import ICBM152
 
 CITATION = (
@@ -62,13 +62,14 @@ def fetch_oasis(
         )
     from nilearn import datasets, image
 
-    try:
-        study = datasets.fetch_oasis_vbm(n_subjects, data_dir=cache_folder(data_dir), url=mirror())
-    except OSError as error:
-        raise DownloadError(f"OASIS could not be fetched: {error}") from error
-    except (KeyError, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
-        kept = set_aside(cache_folder(data_dir) / TABLE)
-        raise DownloadError(f"What came as the OASIS table is not one; see {kept}. Try again.") from error
+    with one_at_a_time(folder := cache_folder(data_dir), "oasis"):
+        try:
+            study = datasets.fetch_oasis_vbm(n_subjects, data_dir=folder, url=mirror())
+        except OSError as error:
+            raise DownloadError(f"OASIS could not be fetched: {error}") from error
+        except (KeyError, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
+            kept = set_aside(folder / TABLE)
+            raise DownloadError(f"What came as the OASIS table is not one; see {kept}. Try again.") from error
     paths = study.gray_matter_maps
     space = Volume(image.resample_to_img(datasets.load_mni152_gm_mask(2), paths[0], interpolation="nearest"))
     cohort = build_cohort(paths, _people(study.ext_vars, paths), space, outcome, covariates)

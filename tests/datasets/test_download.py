@@ -15,6 +15,7 @@ def test_a_file_is_downloaded_once_and_again_if_damaged(mirror, tmp_path):
     mirror.file(REMOTE).write_text("right")
     path = fetch(REMOTE, Path, tmp_path / "mine")
     assert tmp_path / "mine" in path.parents
+    assert path.stat().st_mode == mirror.file(REMOTE).stat().st_mode & ~0o022
     assert fetch(REMOTE, Path.read_text, tmp_path / "mine") == "right"
     assert mirror.requests == ["/owner/name/commit/folder/a.txt"]
     path.write_text("rig")

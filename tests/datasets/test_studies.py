@@ -2,6 +2,7 @@
 
 import tarfile
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import nibabel as nib
 import numpy as np
@@ -72,7 +73,7 @@ def test_oasis_asks_before_agreeing(mirror):
     assert not mirror.requests
 
 
-def test_oasis(mirror):
+def test_oasis(mirror, tmp_path):
     affine = nib.affines.from_matvec(np.eye(3) * 12, [-90, -126, -72])
     with tarfile.open(mirror.root / "archive_dartel.tgz", "w:gz") as archive:
         for number in range(1, 5):
@@ -91,7 +92,11 @@ def test_oasis(mirror):
     with pytest.raises(InputError, match=r"sectional\.csv\.unreadable"):
         datasets.fetch_oasis(accept_terms=True, n_subjects=4)
     (mirror.root / "oasis_cross-sectional.csv").write_text(text)
-    cohort = datasets.fetch_oasis(accept_terms=True, n_subjects=4).cohort
+    mirror.requests.clear()
+    with ThreadPoolExecutor() as pool:  # as the jobs of an array would, into a cache that is still empty
+        settings = {"accept_terms": True, "n_subjects": 4, "data_dir": tmp_path / "shared"}
+        *_, cohort = pool.map(lambda _: datasets.fetch_oasis(**settings).cohort, range(3))
+    assert len(mirror.requests) == len(set(mirror.requests))
     assert np.asarray(cohort)[:, 0].tolist() == [1, 2, 4]
     assert list(cohort.outcome) == ["yes", "yes", "no"] and list(cohort.covariates["age"]) == [75, 70, 80]
     assert cohort.exclusions.to_numpy().tolist() == [["person", "OAS1_0003_MR1", "no dementia"]]
