@@ -142,7 +142,7 @@ def denoise(
     Parameters
     ----------
     values : (p,) array, array in the shape of the grid, image or path
-        Elements that are NaN are left out.
+        On two sides, also a pattern with ``{hemi}``, a tuple or a dict. Elements that are NaN are left out.
     space : Space
     prior : TLoHo, optional
     baseline : float

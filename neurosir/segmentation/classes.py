@@ -21,6 +21,8 @@ MOST_CONTRASTS = 32
 WATCHED_PAIRS = 400
 """The stopping rule follows whether each of this many pairs of units shares a class."""
 KMEANS_UNITS = 20_000
+ROUNDING = 1e-12
+"""Means of a constant over uneven areas differ by less than this share of it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +80,7 @@ class Wishart:
 
 def whiten(features: np.ndarray) -> np.ndarray:
     """Principal components (U, ≤ d) of unit variance, without the constant or repeated features."""
-    varying = features[:, np.ptp(features, axis=0) > 0]
+    varying = features[:, np.ptp(features, axis=0) > ROUNDING * np.abs(features).max(axis=0)]
     if not varying.size:
         raise InputError("Every superpixel has the same features. Raise n_superpixels.")
     scores = (varying - varying.mean(axis=0)) / varying.std(axis=0)

@@ -55,8 +55,8 @@ def segment(
     Parameters
     ----------
     features : one map, or d contrasts of the same image
-        A (p,) or (d, p) array, arrays in the shape of the grid, images or paths. Elements that are NaN
-        in any contrast are left out.
+        A (p,) or (d, p) array, arrays in the shape of the grid, images or paths. On two sides, a map may be
+        a pattern with ``{hemi}``, a tuple or a dict. Elements that are NaN in any contrast are left out.
     space : Space
     prior : str, Overfitted or a partition prior from `neurosir.priors`
         Under "overfitted", "potts-dp", "potts-py", "potts-mfm" and "epa" a class can recur anywhere.

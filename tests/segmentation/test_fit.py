@@ -5,6 +5,7 @@ import pytest
 import neurosir as ns
 from neurosir.priors import PottsMFM
 from neurosir.sampling.run import Run
+from neurosir.sampling.single import read_contrasts
 from neurosir.segmentation import Overfitted, Wishart, probabilistic_adjusted_rand_index
 from neurosir.segmentation.consensus import pool, stratified_samples
 from neurosir.segmentation.result import class_probabilities
@@ -134,3 +135,33 @@ def test_bad_input_is_refused(options, message):
 def test_bad_settings_are_refused(settings):
     with pytest.raises(ns.InputError, match=next(iter(settings))):
         Overfitted(**settings)
+
+
+def test_a_constant_contrast_is_ignored_on_uneven_areas():
+    mesh = ns.simulate.hippocampus(shape=(20, 12))
+    values = np.random.default_rng(0).normal(np.arange(mesh.size) < mesh.size / 2, 0.2)
+    alone, beside = (ns.segment(maps, mesh, **QUICK) for maps in (values, [values, values * 0 + 3]))
+    np.testing.assert_array_equal(beside.labels, alone.labels)
+
+
+def test_a_map_can_be_given_side_by_side(tmp_path):
+    values, space = image(12, 0.2)[1][0], ns.Joined({"L": ns.Grid((6, 12)), "R": ns.Grid((6, 12))})
+    sides = dict(zip("RL", np.split(values, 2)[::-1], strict=True))
+    for side, own in sides.items():
+        np.save(tmp_path / f"{side}.npy", own)
+    pattern, files = str(tmp_path / "{hemi}.npy"), (tmp_path / "L.npy", tmp_path / "R.npy")
+    for source in sides, (sides["L"], sides["R"]), pattern, files, [pattern, files], [sides, values]:
+        maps = read_contrasts(source, space)[0]
+        assert len(maps) == 1 + isinstance(source, list)
+        np.testing.assert_allclose(maps - values, 0, atol=1e-6)
+    with pytest.raises(ns.InputError, match="sides L, R, but a map has L"):
+        read_contrasts({"L": sides["L"]}, space)
+
+
+@pytest.mark.filterwarnings("error")
+def test_codes_for_missing_data_are_pointed_out():
+    _, features, grid = image(24, 0.7)
+    read_contrasts([*features, features[1].round(), features[0] > 2], grid)
+    for count, code, message in [(40, 0, "40 elements are exactly 0"), (1, 99999, "the value 99999 is far")]:
+        with pytest.warns(UserWarning, match=f"In map 2, {message}"):
+            read_contrasts([features[0], np.where(np.arange(grid.size) < count, code, features[1])], grid)
