@@ -239,10 +239,19 @@ def covariate_frame(covariates: Any, n: int, positions: tuple[str, ...] | None =
     """Covariates of any accepted kind as n rows with text column names; ``positions`` names an array's."""
     if covariates is None:
         return pd.DataFrame(index=range(n))
-    if isinstance(covariates, pd.Series) and covariates.name is not None:
-        covariates = covariates.to_frame()
+    if isinstance(covariates, pd.Series):
+        if n == 1 and positions and set(positions) <= set(covariates.index):  # one row of a table
+            covariates = covariates.to_dict()
+        elif covariates.name is not None:
+            covariates = covariates.to_frame()
+    if isinstance(covariates, dict) and not any(map(np.ndim, covariates.values())):
+        covariates = pd.DataFrame([covariates])
     if isinstance(covariates, pd.DataFrame | dict):
-        frame = pd.DataFrame(covariates).rename(columns=str)
+        try:
+            frame = pd.DataFrame(covariates).rename(columns=str)
+        except ValueError as error:
+            sizes = some(f"{name} has {np.size(cells)}" for name, cells in covariates.items())
+            raise InputError(f"Each covariate needs {n} values, one for each image: {sizes}.") from error
         frame.attrs = dict(getattr(covariates, "attrs", {}))
     else:
         if np.ndim(covariates) not in (1, 2):

@@ -100,3 +100,11 @@ def test_numbers_that_name_sites_are_categories_and_new_people_may_all_differ():
         fit(apart)
     with pytest.raises(InputError, match="looks like an ID"):
         fit(Cohort(np.zeros((8, 2)), {"name": list("abcdefgh")})[:7].covariates)
+
+
+def test_one_new_person_may_be_a_row_or_a_dict():
+    encoder = fit(site="site")
+    for person in PEOPLE.iloc[2], PEOPLE.iloc[2].to_dict():
+        np.testing.assert_array_equal(encoder.transform(person, 1), encoder.transform(PEOPLE, 6)[2:3])
+    with pytest.raises(InputError, match="age has 2, sex has 3"):
+        encoder.transform({"age": [60, 70], "sex": list("MFM")}, 2)
