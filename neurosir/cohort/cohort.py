@@ -214,6 +214,7 @@ class Cohort:
         positions = row_positions(rows, len(self))
         subset = copy.copy(self)
         subset.images, subset.table = self.images[positions], self.table.iloc[positions]
+        subset.images.is_subset = len(positions) < len(self) or self.images.is_subset
         if self.outcome is not None:
             subset.outcome = self.outcome.iloc[positions]
         if self.covariates is not None:

@@ -64,12 +64,15 @@ class Images:
     ids : list of str or None
     columns : list of str or None
         The names of the elements, if the maps came as a DataFrame whose columns are named by text.
+    is_subset : bool
+        Whether these are some of a cohort's people, such as a fold.
     shape : (n, p)
     kind : str
         The format of the files, or ``"npy"`` for an array.
     """
 
     ndim = 2
+    is_subset = False
 
     def __init__(self, maps: np.ndarray | FileMaps, space: Any, ids: Sequence[str] | None = None) -> None:
         self._maps, self.space = maps, space

@@ -19,7 +19,7 @@ from ..sampling.noise import relative_variances
 from ..sampling.run import Run
 from ..sampling.sites import fixed_given_images, new_site_effects, new_site_slopes
 from ..sampling.study import Reduction, Study
-from ..spaces import Space, Superpixels
+from ..spaces import Part, Space, Superpixels
 from .extrapolation import Spread, point_out_covariates, point_out_images
 from .partitions import minimum_vi
 
@@ -156,6 +156,11 @@ class Posterior:
     def pooled(self) -> Arrays:
         """The draws with all chains on one first axis, of length T."""
         return _pool(self.draws)
+
+    @property
+    def fitted_parts(self) -> list[Part]:
+        """The sides and measures that have units, which in a fold may not be all."""
+        return [part for part in self.space.parts if self.superpixels.labels[part.slice].max() >= 0]
 
     @cached_property
     def unit_effect(self) -> np.ndarray:

@@ -51,7 +51,7 @@ def place(part: Part, members: np.ndarray) -> dict[str, Any]:
 def patch_map(posterior: Posterior, count: int = PATCHES) -> np.ndarray:
     """(p,) about `count` patches of equal area in each part, numbered from 1; 0 where there is no data."""
     labels = np.zeros(posterior.space.size, np.int32)
-    for part in posterior.space.parts:
+    for part in posterior.fitted_parts:
         kept = posterior.superpixels.labels[part.slice] >= 0
         labels[part.slice][kept] = patches(part.space.graph.subgraph(kept), count) + 1
     return labels

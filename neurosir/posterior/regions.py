@@ -99,7 +99,7 @@ def _find(graph: Graph, effect: np.ndarray, rate: float) -> np.ndarray:
 def _unit_regions(posterior: Posterior, rate: float) -> np.ndarray:
     layout = posterior.superpixels
     labels = np.zeros(layout.size, np.int32)
-    for part in posterior.space.parts:
+    for part in posterior.fitted_parts:
         own = np.isin(np.arange(layout.size), layout.labels[part.slice])
         found = _find(layout.graph.subgraph(own), posterior.pooled["effect"][:, own], rate)
         labels[own] = np.where(found > 0, found + labels.max(), 0)

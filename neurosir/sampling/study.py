@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -82,9 +82,8 @@ class Study:
         """
         coarse = any(count is not None and count < self.images.included.sum() for count in counts)
         found = survey(self.space, self.images.batches(), features=coarse)
-        layouts = list(
-            {each.size: each for each in (superpixels(self.space, found, c, most) for c in counts)}.values()
-        )
+        grouped = partial(superpixels, self.space, found, most=most, all_parts=not self.images.is_subset)
+        layouts = list({layout.size: layout for layout in map(grouped, counts)}.values())
         sums = [np.empty((len(self.y), layout.size)) for layout in layouts]
         start = 0
         for block in self.images.batches(found.included):

@@ -112,7 +112,9 @@ def _within_labels(graph: Graph, space: Space, kept: np.ndarray) -> tuple[Graph,
     return cut, min(UNITS_PER_PIECE * (int(cut.pieces.max()) + 1), graph.size)
 
 
-def superpixels(space: Space, survey: Survey, count: int | None, most: int = 0) -> Superpixels:
+def superpixels(
+    space: Space, survey: Survey, count: int | None, most: int = 0, *, all_parts: bool = True
+) -> Superpixels:
     """Group the usable elements of a space into connected units of about equal area.
 
     Parameters
@@ -126,10 +128,14 @@ def superpixels(space: Space, survey: Survey, count: int | None, most: int = 0) 
         each of them a unit.
     most : int
         The count may rise as far as this, if that is enough to keep within the atlas's labels.
+    all_parts : bool
+        Whether a side or measure without a usable element is refused, or left out.
     """
     if len(survey.included) != space.size:
         raise InputError(f"The survey has {len(survey.included)} elements, but the space has {space.size}.")
-    parts = space.parts
+    parts = list(space.parts)
+    if not all_parts and survey.included.any():
+        parts = [part for part in parts if survey.included[part.slice].any()]
     usable = [survey.included[part.slice] for part in parts]
     for part, kept in zip(parts, usable, strict=True):
         if not kept.any():

@@ -2,6 +2,7 @@ import threading
 import time
 from concurrent.futures import CancelledError
 from dataclasses import replace
+from functools import partial
 
 import joblib
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss
 
 import neurosir as ns
+from neurosir.cohort import as_images
 from neurosir.kernels.interrupts import Errand, interruptible
 from neurosir.validation import baselines, run
 from neurosir.validation.result import TABLES
@@ -285,3 +287,17 @@ def test_groups_in_another_order_than_the_outcome_are_refused():
     sites = pd.Series(np.arange(len(y)) % 3, y.index)
     with pytest.raises(ns.InputError, match="groups have labels of the outcome, but in another order"):
         ns.validate(QuickRegressor(SPACE), np.asarray(cohort), y, groups=sites[::-1], **QUICK)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_fold_may_lose_the_only_person_in_whom_a_side_varies():
+    space, rng = ns.Joined({"L": ns.Grid((4, 4)), "R": ns.Grid((4, 4))}), np.random.default_rng(0)
+    X = rng.normal(size=(30, 32))
+    X[1:, 16:] = 0
+    model, y = ns.SIRRegressor(space, max_sweeps=40, n_chains=2), X[:, :8].sum(axis=1) + rng.normal(size=30)
+    assert value(ns.validate(model, X, y, **QUICK), "neurosir", "r2") > 0.3
+    fold = model.fit(ns.Cohort(as_images(X, space))[1:], y[1:])
+    assert set(fold.regions()["side"]) == set(fold.effects_by("patch")["side"]) == {"L"}
+    for job in model.fit, partial(ns.validate, model):
+        with pytest.raises(ns.InputError, match="No element of hemi-R"):
+            job(X[1:], y[1:])
