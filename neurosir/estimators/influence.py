@@ -17,6 +17,8 @@ from ..spaces.graph import membership
 FEWEST_PEOPLE = 20
 CLEAR_OF_ZERO, FAR_OUTCOME, FAR_IMAGE, ABSURD = 2, 6, 10, 100
 """In robust standard deviations. An image has many patches, and so more chances to be far out."""
+POISSON_SPREAD = 0.5
+"""The standard deviation of the square root of a count that is not overdispersed."""
 LEAST_SHARE = 0.1
 """Of the cohort's sum of squares."""
 SKEWED = 1.5
@@ -37,6 +39,13 @@ def _distances(values: np.ndarray) -> np.ndarray:
     gaps = np.abs(values - np.median(values, axis=0))
     spread = np.median(gaps, axis=0) / stats.halfnorm.median()
     return np.divide(gaps, spread, out=np.zeros(gaps.shape), where=spread > 1e-9 * gaps.max(axis=0))
+
+
+def _count_distances(y: np.ndarray) -> np.ndarray:
+    """(n, 1) how far each count lies from those that are not 0, in robust standard scores of their roots."""
+    median, high = np.quantile(np.sqrt(y[y > 0]), [0.5, 0.9])  # the upper half, since counts are skewed
+    spread = max((high - median) / stats.norm.ppf(0.9), POISSON_SPREAD)
+    return np.where(y > 0, np.abs(np.sqrt(y) - median) / spread, 0)[:, None]
 
 
 def _if_weighty(distances: np.ndarray) -> np.ndarray:
@@ -88,7 +97,7 @@ class Influence:
     holes : (n,)
         The share of a part in which only they are 0.
     patches, outcomes : (n, k) and (n, 1)
-        Robust standard scores of their sums over k patches, and of a continuous outcome.
+        Robust standard scores of their sums over k patches, and of a score or count.
     """
 
     names: np.ndarray
@@ -113,6 +122,8 @@ class Influence:
             return cls(np.array(names), blank[:, 0], blank, blank)
         images = _distances(_patch_sums(sums, patches, layout.graph.areas))
         outcomes = blank if family.latent else _distances(y[:, None])
+        if family.log_link:
+            outcomes = _count_distances(y)
         return cls(np.array(names), _holes(sums, space, layout), images, outcomes)
 
     def far_out(self) -> pd.DataFrame:

@@ -257,7 +257,7 @@ class Posterior:
                 predictor[:, unseen] += expected + (0 if typical else self._new_site[:, None])
             yield Block(predictor, self._parameters(units))
         if oddities:
-            point_out_images(np.concatenate(oddities), images.names)
+            point_out_images(np.concatenate(oddities), images.names, self.family.log_link)
 
     def expected(self, images: Images, covariates: object) -> np.ndarray:
         """The posterior mean outcome (n,), or the probability of each level (n, levels)."""

@@ -86,7 +86,7 @@ class Spread:
         return found
 
 
-def point_out_images(oddities: np.ndarray, names: Sequence[str]) -> None:
+def point_out_images(oddities: np.ndarray, names: Sequence[str], log_link: bool) -> None:
     """Warn of each person's first fault among their `Spread.oddities`."""
     distances, holes, terms = oddities.T
     _point_out_far(names, distances, FAR, "The image", "Is it the same measure, in the same units?")
@@ -94,4 +94,5 @@ def point_out_images(oddities: np.ndarray, names: Sequence[str]) -> None:
     detail = f"up to {holes.max():.0%} of its area. Did its processing fail?"
     _point_out(names, holes > HOLE, "The image is 0 where the training images are far from 0", detail)
     terms = terms * (distances <= FAR) * (holes <= HOLE)
-    _point_out_far(names, terms, FAR_TERM, "The image's part of the prediction", "Check the image.")
+    hint = "Check the image." + log_link * " Effects on a count multiply, so the prediction may be far off."
+    _point_out_far(names, terms, FAR_TERM, "The image's part of the prediction", hint)

@@ -10,11 +10,11 @@ from tests.estimators.studies import study
 X, _, SCORE = study()
 
 
-def named(images, y=SCORE, space=None):
+def named(images, y=SCORE, space=None, **more):
     """What a fit warns of."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        ns.SIRRegressor(space or ns.Grid((6, 6)), max_sweeps=10, n_chains=1, verbose=0).fit(images, y)
+        ns.SIRRegressor(space or ns.Grid((6, 6)), max_sweeps=10, n_chains=1, verbose=0, **more).fit(images, y)
     return [str(each.message).split(" lies")[0] for each in caught if " lies" in str(each.message)]
 
 
@@ -40,6 +40,14 @@ def test_a_person_who_could_decide_the_map_is_named():
     images[7, :6], y[9] = 30, y.mean() + 8 * y.std()
     assert named(images, y) == ["The image of row 7", "The outcome of row 9"]
     assert named(X) == []
+
+
+@pytest.mark.parametrize(("mean", "shape"), [(10, 8), (10, 0.5), (0.5, 1)])
+def test_a_mistyped_count_is_named_but_not_a_long_tail(mean, shape):
+    y = np.random.default_rng(0).negative_binomial(shape, shape / (shape + mean), len(X))
+    assert named(X, y, family="negative-binomial") == []
+    y[9] = 60 * mean
+    assert named(X, y, family="negative-binomial") == ["The outcome of row 9"]
 
 
 def test_a_small_hole_is_named():
