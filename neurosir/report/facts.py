@@ -31,6 +31,8 @@ class Facts:
         Fewer than the model's rows if some people have several.
     far_out : dict
         How many people's "image" or "outcome" is far from the rest.
+    bent : list of str
+        The covariates in which the outcome is not linear.
     check : dict of lists
         The columns of ``model.predictive_check``.
     association, truth : (p,) or None
@@ -45,6 +47,7 @@ class Facts:
     notes: list[str] = field(default_factory=list)
     n_people: int | None = None
     far_out: dict[str, int] = field(default_factory=dict)
+    bent: list[str] = field(default_factory=list)
     check: dict[str, list[Any]] = field(default_factory=dict)
     association: np.ndarray | None = None
     truth: np.ndarray | None = None
@@ -66,6 +69,7 @@ class Facts:
             notes=[] if cohort is None else list(cohort.notes),
             n_people=len(set(images.ids)) if images.ids else None,
             far_out=study.far_out["what"].value_counts().to_dict(),
+            bent=study.bent,
             check=check.to_dict("list"),
             association=study.association.statistics().astype(np.float32),
             observed=np.sort(observed),

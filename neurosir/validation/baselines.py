@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..cohort import CovariateEncoder
+from ..estimators import glm
 from ..families import Logit, Ordinal
-from . import glm
 from .folds import Fold, split
 from .task import Task
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from . import glm
+from ..estimators import glm
 
 type Scorer = Callable[[np.ndarray], dict[str, np.ndarray]]
 

@@ -7,8 +7,9 @@ from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
 
 import neurosir as ns
 from neurosir.cohort import as_images
+from neurosir.estimators import glm
 from neurosir.families import Logit
-from neurosir.validation import baselines, features, glm
+from neurosir.validation import baselines, features
 from neurosir.validation.task import Task
 from tests.validation.standin import SPACE, study
 
