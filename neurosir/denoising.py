@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .cohort.contrasts import read_contrasts
 from .errors import InputError
 from .estimators.base import check_count
 from .estimators.inputs import as_seed
@@ -20,7 +21,7 @@ from .posterior.partitions import minimum_vi
 from .priors.base import Arrays, Sampler
 from .priors.tloho import TLoHo, own_tree, tree_memory
 from .sampling.convergence import Convergence
-from .sampling.single import group_elements, read_contrasts, run_sampler, warn_unless_converged
+from .sampling.single import group_elements, run_sampler, warn_unless_converged
 from .spaces import Space, Superpixels, patches
 
 FULL_RESOLUTION = 10_000

@@ -24,7 +24,7 @@ from ..sampling.criteria import CRITERIA
 from ..sampling.fit import Options, sample
 from ..sampling.search import Choice, ChoosesSuperpixels, search
 from ..sampling.study import Reduction, Study
-from .curvature import bent_covariates, point_out_curvature
+from .curvature import check_curvature
 from .influence import Influence
 from .inputs import as_outcome, as_seed, check_size, outcome_of, training_inputs, unit_limit
 from .results import SIRResults
@@ -96,7 +96,7 @@ class SIREstimator(SIRResults, ABC):
         study, encoder = self._study(X, y, covariates, site)
         # One BLAS thread: the chains are the parallel work, and a seed gives one result on any core count.
         with threadpool_limits(1):
-            point_out_curvature(bent_covariates(encoder, study.covariates, study.family, study.y))
+            check_curvature(encoder, study.covariates, study.family, study.y)
             reduction, choice = self._choose(prior, replace(study, onlooker=onlooker), options)
             run = sample(choice.prior, study.family, reduction.weighted, options)
             self.posterior_ = Posterior.from_run(run, study, reduction, encoder, options.seed)

@@ -17,8 +17,6 @@ from ..spaces.graph import membership
 FEWEST_PEOPLE = 20
 CLEAR_OF_ZERO, FAR_OUTCOME, FAR_IMAGE, ABSURD = 2, 6, 10, 100
 """In robust standard deviations. An image has many patches, and so more chances to be far out."""
-POISSON_SPREAD = 0.5
-"""The standard deviation of the square root of a count that is not overdispersed."""
 LEAST_SHARE = 0.1
 """Of the cohort's sum of squares."""
 SKEWED = 1.5
@@ -42,10 +40,11 @@ def _distances(values: np.ndarray) -> np.ndarray:
 
 
 def _count_distances(y: np.ndarray) -> np.ndarray:
-    """(n, 1) how far each count lies from those that are not 0, in robust standard scores of their roots."""
-    median, high = np.quantile(np.sqrt(y[y > 0]), [0.5, 0.9])  # the upper half, since counts are skewed
-    spread = max((high - median) / stats.norm.ppf(0.9), POISSON_SPREAD)
-    return np.where(y > 0, np.abs(np.sqrt(y) - median) / spread, 0)[:, None]
+    """(n, 1) how far each count lies from those that are not 0, in robust standard scores of cube roots."""
+    median, high = np.quantile(np.cbrt(y[y > 0]), [0.5, 0.95], method="lower")
+    poisson = median**-0.5 / 3
+    spread = max((high - median) / stats.norm.ppf(0.95), poisson)  # upwards, since counts are skewed
+    return np.where(y > 0, np.abs(np.cbrt(y) - median) / spread, 0)[:, None]
 
 
 def _if_weighty(distances: np.ndarray) -> np.ndarray:

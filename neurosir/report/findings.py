@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..comparison import map_agreement
-from ..estimators.curvature import advice
+from ..estimators.curvature import describe_bend
 from ..estimators.influence import RISK
 from ..plotting.wording import Wording
 from .subject import THRESHOLD, Subject
@@ -185,5 +185,5 @@ def warnings(subject: Subject) -> list[tuple[str, str]]:
         counts = joined([counted(count, what) for what, count in far_out.items()])
         found.append(("Some people are far from the rest.", f"This concerns {counts}. {RISK}"))
     if bent := subject.facts.bent:
-        found.append((f"The outcome is not linear in {joined(bent)}.", advice(bent)))
+        found.append(describe_bend(bent))
     return found

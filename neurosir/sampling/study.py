@@ -1,5 +1,6 @@
 """From a study's images, covariates and outcome to the standardised arrays that a prior is fitted to."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -7,6 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..cohort import Images
+from ..cohort.messages import some
 from ..families import Family
 from ..priors.design import Design
 from ..spaces import Space, Superpixels, superpixels, survey
@@ -84,6 +86,9 @@ class Study:
         found = survey(self.space, self.images.batches(), features=coarse)
         grouped = partial(superpixels, self.space, found, most=most, all_parts=not self.images.is_subset)
         layouts = list({layout.size: layout for layout in map(grouped, counts)}.values())
+        if idle := [part.name for part in self.space.parts if not found.included[part.slice].any()]:
+            message = f"No element of {some(idle)} varies in this subset of the cohort, so that is left out."
+            warnings.warn(message, stacklevel=5)
         sums = [np.empty((len(self.y), layout.size)) for layout in layouts]
         start = 0
         for block in self.images.batches(found.included):

@@ -9,6 +9,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
+from ..cohort.contrasts import read_contrasts
 from ..errors import InputError
 from ..estimators.base import check_count
 from ..estimators.inputs import as_seed
@@ -16,7 +17,7 @@ from ..priors import Prior, as_prior
 from ..priors.base import Arrays, Start
 from ..sampling.convergence import Convergence
 from ..sampling.run import Run
-from ..sampling.single import group_elements, read_contrasts, run_sampler, warn_unless_converged
+from ..sampling.single import group_elements, run_sampler, warn_unless_converged
 from ..spaces import Graph, Space
 from .classes import MOST_CONTRASTS, Wishart, moments, whiten
 from .consensus import label_units, pool, stratified_samples

@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from ..errors import InputError
 from ..estimators.base import SIREstimator, check_count
+from ..estimators.curvature import CurvatureWarning
 from ..estimators.inputs import as_seed
 from ..kernels.interrupts import Errand
 from ..sampling.progress import display
@@ -109,7 +110,7 @@ class Plan:
         first, *others = models
         lead = models[first]
         # The limit is the whole process's, so it must outlast the fits that set and restore it in threads.
-        with threadpool_limits(1), quiet_convergence():
+        with threadpool_limits(1), holding_back(ConvergenceWarning, CurvatureWarning):
             errand = Errand()
             jobs = (delayed(_predict_fold)(models, task, fold, seed, errand) for fold in folds)
             parallel = Parallel(lead.n_jobs, prefer="threads", batch_size=1, return_as="generator")
@@ -146,10 +147,11 @@ class Plan:
 
 
 @contextmanager
-def quiet_convergence() -> Iterator[None]:
-    """Hold back each fit's own warning, for a caller that gives one for them all."""
+def holding_back(*kinds: type[Warning]) -> Iterator[None]:
+    """Hold back each fit's own warnings, for a caller that gives one for them all."""
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
+        for kind in kinds:
+            warnings.simplefilter("ignore", kind)
         yield
 
 

@@ -46,7 +46,7 @@ def test_a_person_who_could_decide_the_map_is_named():
 def test_a_mistyped_count_is_named_but_not_a_long_tail(mean, shape):
     y = np.random.default_rng(0).negative_binomial(shape, shape / (shape + mean), len(X))
     assert named(X, y, family="negative-binomial") == []
-    y[9] = 60 * mean
+    y[9] = 100 * mean
     assert named(X, y, family="negative-binomial") == ["The outcome of row 9"]
 
 

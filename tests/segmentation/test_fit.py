@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 import neurosir as ns
+from neurosir.cohort.contrasts import read_contrasts
 from neurosir.priors import PottsMFM
 from neurosir.sampling.run import Run
-from neurosir.sampling.single import read_contrasts
 from neurosir.segmentation import Overfitted, Wishart, probabilistic_adjusted_rand_index
 from neurosir.segmentation.consensus import pool, stratified_samples
 from neurosir.segmentation.result import class_probabilities
@@ -150,12 +150,15 @@ def test_a_map_can_be_given_side_by_side(tmp_path):
     for side, own in sides.items():
         np.save(tmp_path / f"{side}.npy", own)
     pattern, files = str(tmp_path / "{hemi}.npy"), (tmp_path / "L.npy", tmp_path / "R.npy")
-    for source in sides, (sides["L"], sides["R"]), pattern, files, [pattern, files], [sides, values]:
+    shaped = sides["L"].reshape(6, 12), sides["R"].reshape(6, 12)
+    for source in sides, shaped, pattern, files, [pattern, files], [sides, values]:
         maps = read_contrasts(source, space)[0]
         assert len(maps) == 1 + isinstance(source, list)
         np.testing.assert_allclose(maps - values, 0, atol=1e-6)
     with pytest.raises(ns.InputError, match="sides L, R, but a map has L"):
         read_contrasts({"L": sides["L"]}, space)
+    with pytest.raises(ns.InputError, match="hemi-R has 71 values"):
+        read_contrasts((sides["L"], sides["R"][1:]), space)
 
 
 @pytest.mark.filterwarnings("error")
@@ -165,3 +168,5 @@ def test_codes_for_missing_data_are_pointed_out():
     for count, code, message in [(40, 0, "40 elements are exactly 0"), (1, 99999, "the value 99999 is far")]:
         with pytest.warns(UserWarning, match=f"In map 2, {message}"):
             read_contrasts([features[0], np.where(np.arange(grid.size) < count, code, features[1])], grid)
+    with pytest.warns(UserWarning, match="30 elements are exactly -9 and 60 elements are exactly 0"):
+        read_contrasts(np.r_[[0] * 60, [-9] * 30, features[0, 90:]], grid)

@@ -296,7 +296,8 @@ def test_a_fold_may_lose_the_only_person_in_whom_a_side_varies():
     X[1:, 16:] = 0
     model, y = ns.SIRRegressor(space, max_sweeps=40, n_chains=2), X[:, :8].sum(axis=1) + rng.normal(size=30)
     assert value(ns.validate(model, X, y, **QUICK), "neurosir", "r2") > 0.3
-    fold = model.fit(ns.Cohort(as_images(X, space))[1:], y[1:])
+    with pytest.warns(UserWarning, match="hemi-R varies in this subset"):
+        fold = model.fit(ns.Cohort(as_images(X, space))[1:], y[1:])
     assert set(fold.regions()["side"]) == set(fold.effects_by("patch")["side"]) == {"L"}
     for job in model.fit, partial(ns.validate, model):
         with pytest.raises(ns.InputError, match="No element of hemi-R"):
