@@ -16,13 +16,19 @@ def fit_maps(subject: Subject) -> dict[str, np.ndarray]:
     low, high = model.posterior_.effect_interval(0.95).T
     maps = {
         "coef": model.effect_,
-        "pip": model.pip_,
+        "pip": _rounded_up(model.pip_),
         "coef-low": low,
         "coef-high": high,
         "association": np.nan_to_num(subject.facts.association),
         "regions": subject.region_map,
     }
     return maps if subject.used.all() else {**maps, "included": subject.used}
+
+
+def _rounded_up(pip: np.ndarray) -> np.ndarray:
+    """In single precision, as files hold it. The nearest to 0.95 would fall short of that threshold."""
+    single = pip.astype(np.float32)
+    return np.where(single < pip, np.nextafter(single, np.float32(1)), single)
 
 
 def write_maps(

@@ -21,6 +21,7 @@ from neurosir.plotting.maps import plot_maps
 from neurosir.plotting.prediction import plot_calibration, plot_predictions, plot_roc
 from neurosir.plotting.style import PAGE_WIDTH, floats, new_figure, styled
 from neurosir.plotting.wording import Wording, level_names
+from neurosir.sampling.study import unit_measures
 
 
 def modelled(model: Any, values: ArrayLike) -> np.ndarray:
@@ -113,10 +114,13 @@ def plot_chains(model: Any) -> Figure:
     posterior = model._signed
     effect, found = posterior.draws["effect"], posterior.convergence
     strongest, worst = np.abs(posterior.unit_effect).argmax(), np.nan_to_num(found.unit_rhat).argmax()
+    measures = unit_measures(posterior.space, posterior.superpixels)
+    areas = posterior.superpixels.graph.areas * (measures == measures[strongest])  # measures differ in units
+    summed = posterior.space.measure_names[measures[strongest]] if measures.any() else "the image"
     return plot_traces(
         {
             "Linear predictor of the average person": posterior.draws["baseline"],
-            "Effect summed over the image": effect @ posterior.superpixels.graph.areas.astype(effect.dtype),
+            f"Effect summed over {summed}": effect @ areas.astype(effect.dtype),
             f"Largest effect (R-hat {found.unit_rhat[strongest]:.2f})": effect[..., strongest],
             f"Effect with the highest R-hat ({found.unit_rhat[worst]:.2f})": effect[..., worst],
         }

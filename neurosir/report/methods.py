@@ -17,9 +17,9 @@ _POTTS = (
 PRIORS: dict[str, tuple[str, list[list[str]]]] = {
     "forest": (
         "neurosir’s spanning-forest prior, a spatial random partition model{} related to the "
-        "distance-dependent Chinese restaurant process{}. It is the sum of a diffuse Gaussian field and of "
-        "connected regions, the trees of a random spanning forest{}, each of which is null or has one "
-        "t-distributed coefficient",
+        "distance-dependent Chinese restaurant process{}. Its basic form is the sum of a diffuse Gaussian "
+        "field and of connected regions, the trees of a random spanning forest{}, each of which is null or "
+        "has one t-distributed coefficient",
         [["Teo, 2023"], ["Blei and Frazier, 2011"], ["Wilson, 1996"]],
     ),
     "potts-dp": (
@@ -145,10 +145,13 @@ def _prior(subject: Subject, cite: Citations) -> str:
     stored, search = subject.model.provenance_["prior"], subject.model.search_
     description, groups = PRIORS.get(stored["name"], (f"the {stored['name']} prior", []))
     text = f"The effect map had {description.format(*(cite(*group) for group in groups))}."
-    text += _members(subject, cite)
-    settings = [
-        f"{name} = {_setting(value)}" for name, value in stored["settings"].items() if value is not None
-    ]
+    used = dict(stored["settings"])
+    if "outlines" in used:
+        used["outlines"] = [
+            outline for outline in used["outlines"] if outline != "atlas" or subject.space.atlas
+        ]
+        text += _members(used["outlines"], subject, cite)
+    settings = [f"{name} = {_setting(value)}" for name, value in used.items() if value is not None]
     if settings:
         text += f" Its settings were {joined(settings)}."
     if search is not None:
@@ -159,10 +162,8 @@ def _prior(subject: Subject, cite: Citations) -> str:
     return text
 
 
-def _members(subject: Subject, cite: Citations) -> str:
+def _members(outlines: list[str], subject: Subject, cite: Citations) -> str:
     """What stands in for the forest prior's regions in its other members, and their shares of the draws."""
-    outlines = list(subject.model.provenance_["prior"]["settings"].get("outlines", []))
-    outlines = [outline for outline in outlines if outline != "atlas" or subject.space.atlas]
     if len(outlines) < 2:
         return "".join(f" Here the regions were replaced by {MEMBERS[o]}." for o in MEMBERS if o in outlines)
     member = subject.model.posterior_.draws["member"]
