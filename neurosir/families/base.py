@@ -65,6 +65,15 @@ class Family(ABC):
     def log_likelihood(self, y: np.ndarray, predictor: np.ndarray, parameters: Arrays) -> np.ndarray:
         """(T, n) log density of each person's outcome."""
 
+    def log_predictive(
+        self, y: np.ndarray, mean: np.ndarray, variances: np.ndarray, parameters: Arrays
+    ) -> np.ndarray | None:
+        """(n,) log density of each outcome under one draw, if its predictor is N(mean, σ² × variances).
+
+        None if the family has no such formula.
+        """
+        return None
+
     @abstractmethod
     def mean(self, predictor: np.ndarray, parameters: Arrays) -> np.ndarray:
         """The expected outcome over the draws: (n,), or (n, levels) probabilities."""

@@ -42,6 +42,11 @@ class Gaussian(Family):
         sigma = parameters["sigma"].reshape(len(predictor), -1)
         return -(((y - predictor) / sigma) ** 2) / 2 - np.log(sigma * np.sqrt(2 * np.pi))
 
+    def log_predictive(
+        self, y: np.ndarray, mean: np.ndarray, variances: np.ndarray, parameters: Arrays
+    ) -> np.ndarray:
+        return self.log_likelihood(y, mean[None], {"sigma": parameters["sigma"] * np.sqrt(1 + variances)})[0]
+
     def mean(self, predictor: np.ndarray, parameters: Arrays) -> np.ndarray:
         return predictor.mean(axis=0)
 

@@ -54,17 +54,18 @@ class Ordinal(Family):
         return small_study_prior(y, covariates, sources, events, self.noise_variance, self.covariate_variance)
 
     def _interval(
-        self, y: np.ndarray, predictor: np.ndarray, cutpoints: np.ndarray
+        self, y: np.ndarray, predictor: np.ndarray, cutpoints: np.ndarray, widths: np.ndarray | float = 1.0
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Where each person's noise lies, mirrored into the lower tail, in which F is accurate.
 
         Returns the mirror's sign, log F(upper limit), and the share of F(upper limit) in the interval.
+        Each person's noise is `widths` times as large as usual.
         """
         if self.n_levels == 2:
             sign = 1.0 - 2 * y
-            return sign, self.log_cdf(-sign * predictor), np.ones(1)
+            return sign, self.log_cdf(-sign * predictor / widths), np.ones(1)
         bounds = _bounds(cutpoints)
-        low, high = bounds[..., y] - predictor, bounds[..., y + 1] - predictor
+        low, high = (bounds[..., y] - predictor) / widths, (bounds[..., y + 1] - predictor) / widths
         log_high = self.log_cdf(np.minimum(high, -low))
         return (
             np.where(high > -low, -1.0, 1.0),
@@ -74,6 +75,14 @@ class Ordinal(Family):
 
     def log_likelihood(self, y: np.ndarray, predictor: np.ndarray, parameters: Arrays) -> np.ndarray:
         _, log_high, share = self._interval(y, predictor, parameters["cutpoints"])
+        return log_high + np.log(np.maximum(share, 1e-300))
+
+    def log_predictive(
+        self, y: np.ndarray, mean: np.ndarray, variances: np.ndarray, parameters: Arrays
+    ) -> np.ndarray:
+        """The noise widens to take in the variances, which is exact for the probit."""
+        widths = np.sqrt(1 + variances / self.noise_variance)
+        _, log_high, share = self._interval(y, mean, parameters["cutpoints"], widths)
         return log_high + np.log(np.maximum(share, 1e-300))
 
     def start(self, outcome: np.ndarray) -> tuple[np.ndarray, Arrays]:

@@ -137,16 +137,19 @@ def _update_diffuse(regression: Regression, ladder: Ladder, rng: np.random.Gener
 
 @step
 def _explain(regression: Regression, ladder: Ladder, residual: np.ndarray) -> None:
-    """Leave the unheated 1 − Ω in the scratch, then the fit with the diffuse part at its mean."""
+    """Leave the unheated 1 − floor × Ω in the scratch, then the fit with the diffuse part at its mean."""
     shares, explained = ladder.work[0], ladder.work[1]
     for i in range(len(shares)):
-        weight = regression.weights[i] / regression.now.heat
+        weight = ladder.now.floor * regression.weights[i] / regression.now.heat
         shares[i], explained[i] = 1 - weight, regression.response[i] - weight * residual[i]
 
 
 @step
 def _cavity(ladder: Ladder, person: int) -> tuple[float, float]:
-    """A response's mean and standard deviation over σ given the others. Their precision is I − Q(1 − Ω)Q'."""
+    """A response's mean, and its standard deviation over the noise's, given the others.
+
+    In units of the noise's, their precision is I − Q(1 − floor × Ω)Q'.
+    """
     row, shares, leverage = ladder.bases[ladder.now.rung, person], ladder.work[0], np.float32(0)
     for i in range(len(row)):
         leverage += shares[i] * row[i] * row[i]

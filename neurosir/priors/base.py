@@ -43,12 +43,12 @@ class Sampler(ABC):
         """(n,) the linear predictor after the last sweep, with a draw of whatever was integrated out."""
 
     def cavity(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """(n,) each response's mean, and its standard deviation over σ, given the last draw and the others.
+        """(n,) each linear predictor's mean, and its variance over σ², given the last draw and the others.
 
-        Whatever the sampler integrates out has not seen that person. It is for equal weights only.
+        Whatever the sampler integrates out has not seen that person.
         """
         mean = self.predictor(rng)
-        return mean, np.ones(len(mean))
+        return mean, np.zeros(len(mean))
 
     @abstractmethod
     def draw(self) -> dict[str, Any]:

@@ -146,7 +146,7 @@ class DiffuseSampler(PartitionSampler):
 
     measured_prior: ClassVar[VariancePrior] = VariancePrior(1.0, 0.1, 0.25)
     """It has much of its mass on a negligible diffuse part."""
-    latent_prior: ClassVar[VariancePrior] = VariancePrior(16.0, 0.1, 2.0)
+    latent_prior: ClassVar[VariancePrior] = VariancePrior(16.0, 0.1, 6.0)
     """Classes that separate cannot bound τ², so the prior's tail must."""
 
     def __init__(
@@ -229,7 +229,7 @@ class DiffuseSampler(PartitionSampler):
     def cavity(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         out = np.empty((2, len(self.ladder.response)))
         find_cavities(self.rotated[0], self.ladder, self.rotated_parameters.residual, out)
-        return out[0], out[1]
+        return out[0], self.ladder.now["floor"] * (out[1] ** 2 - 1).clip(0)
 
     def draw(self) -> dict[str, Any]:
         now = self.ladder.now

@@ -79,15 +79,16 @@ class Replica:
     def log_likelihood(self, rng: np.random.Generator) -> np.ndarray:
         """(n,) of each person, at the last sweep.
 
-        A measured outcome is scored on its cavity: a diffuse part can fit it all but exactly, and WAIC
-        then sees too little of the cost.
+        Scores and levels are scored on their cavities: a diffuse part can fit or separate them all but
+        exactly, and WAIC then sees too little of the cost.
         """
-        if self.family.latent:
+        (mean, variances), sigma = self.sampler.cavity(rng), self.sampler.sigma
+        mean = mean / sigma if self.family.latent_scale else mean
+        parameters = self.parameters | {"sigma": np.array(sigma)}
+        if (found := self.family.log_predictive(self.outcome, mean, variances, parameters)) is None:
             parameters = {name: values[None] for name, values in self.parameters.items()}
             return self.family.log_likelihood(self.outcome, self.predictor[None], parameters)[0]
-        mean, spread = self.sampler.cavity(rng)
-        sigmas = {"sigma": spread * self.sampler.sigma}  # so each person stands as a draw of their own
-        return self.family.log_likelihood(self.outcome[:, None], mean[:, None], sigmas)[:, 0]
+        return found
 
     def merit(self, rng: np.random.Generator) -> np.ndarray:
         """(n,) each person's log likelihood, less their share of the sampler's handicap."""

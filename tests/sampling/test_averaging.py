@@ -150,6 +150,35 @@ def test_a_cavity_is_the_prediction_from_the_others(n, heat):
     np.testing.assert_allclose(replica.log_likelihood(rng), expected, atol=1e-3)
 
 
+@pytest.mark.parametrize(("name", "tolerance"), [("probit", 1e-3), ("ordinal-probit", 1e-3), ("logit", 0.03)])
+def test_a_level_is_scored_on_the_other_latents(name, tolerance):
+    design, rng, family = tiny_design(name, 11), np.random.default_rng(0), FAMILIES[name]
+    replica = Replica(Model(ns.priors.Forest(smoothness=0.0).prepare(design), family, design.outcome, 0), rng)
+    ladder = replica.sampler.ladder
+    ladder.now["variance"] = 3.0
+    replica.sweep(rng, settling=True)
+    draw, loadings = replica.draw(), design.units @ field_roots(design, [0.0])[0]
+    residual = ladder.response - design.units @ draw["coef"] - design.fixed @ draw["fixed"]
+    precision = np.linalg.inv(ladder.now["floor"] * np.eye(11) + 3 * loadings @ loadings.T)
+    variances = 1 / np.diag(precision)
+    means = (ladder.response - precision @ residual * variances) / draw["sigma"]
+    nodes = stats.norm.ppf(
+        np.linspace(0, 1, 4001)[1::2, None], means, np.sqrt(variances - ladder.now["floor"])
+    )
+    chances = np.exp(family.log_likelihood(design.outcome, nodes, {"cutpoints": draw["cutpoints"][None]}))
+    np.testing.assert_allclose(np.exp(replica.log_likelihood(rng)), chances.mean(axis=0), atol=tolerance)
+
+
+@pytest.mark.filterwarnings("ignore:.*converge")
+def test_a_small_study_of_a_diagnosis_does_not_inflate_the_map():
+    sizes = []
+    for seed in range(4):
+        study = ns.simulate.study(ns.Grid((20, 20)), 60, r2=0.5, outcome="binary", random_state=seed)
+        model = ns.SIRClassifier(study.space, max_sweeps=350, random_state=0, verbose=0).fit(study.X, study.y)
+        sizes.append(np.std(study.X_test @ model.coef_))
+    assert max(sizes) < 2  # the truth's is 1
+
+
 @pytest.mark.parametrize(
     ("cap", "first", "change"), [(100, 5, 100), (120, 5, 80), (200, 80, 80)], ids=["late", "few", "enough"]
 )
