@@ -170,13 +170,11 @@ def test_a_level_is_scored_on_the_other_latents(name, tolerance):
 
 
 @pytest.mark.filterwarnings("ignore:.*converge")
-def test_a_small_study_of_a_diagnosis_does_not_inflate_the_map():
-    sizes = []
-    for seed in range(4):
-        study = ns.simulate.study(ns.Grid((20, 20)), 60, r2=0.5, outcome="binary", random_state=seed)
-        model = ns.SIRClassifier(study.space, max_sweeps=350, random_state=0, verbose=0).fit(study.X, study.y)
-        sizes.append(np.std(study.X_test @ model.coef_))
-    assert max(sizes) < 2  # the truth's is 1
+@pytest.mark.parametrize("seed", [1018, 1025])
+def test_levels_that_a_diffuse_field_could_separate_do_not_inflate_the_map(seed):
+    study = ns.simulate.study(ns.Grid((30, 30)), 60, r2=0.5, outcome="binary", random_state=seed)
+    model = ns.SIRClassifier(study.space, max_sweeps=350, random_state=0, verbose=0).fit(study.X, study.y)
+    assert ns.simulate.metrics.relative_map_error(study.coef, model.coef_) < 2
 
 
 @pytest.mark.parametrize(
