@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from neurosir.cohort.convert import as_images
+from neurosir.cohort.convert import SOURCE, as_images
 from neurosir.cohort.layers import flatten
 from neurosir.cohort.messages import some
 from neurosir.cohort.patterns import fill_side, has_side
@@ -45,10 +45,6 @@ def _read(source: Any, space: Space) -> np.ndarray:
     return np.asarray(as_images(rows, space), float)
 
 
-def _is_file(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike) or hasattr(source, "to_filename")
-
-
 def _is_pattern(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and has_side(str(source))
 
@@ -68,7 +64,7 @@ def _read_sides(source: Any, space: Space) -> np.ndarray:
         return np.vstack([_read_sides(one, space) for one in source])
     if not (isinstance(source, tuple) and len(source) == len(sides)):
         return _read(source, space)
-    if all(map(_is_file, source)):
+    if all(isinstance(side, SOURCE) for side in source):
         return _read([source], space)
     return np.hstack([_one_side(own, part) for own, part in zip(source, space.parts, strict=True)])
 
@@ -97,7 +93,7 @@ def _odd_values(values: np.ndarray) -> Iterator[str]:
 def _is_one_map(source: Any, space: Space) -> bool:
     if isinstance(source, list | tuple):
         return bool(source) and isinstance(source[0], int | float | np.number)
-    if _is_file(source):
+    if isinstance(source, SOURCE):
         return False
     native = (
         space.shape if isinstance(space, Grid) else space.mask.shape if isinstance(space, Volume) else None

@@ -17,7 +17,7 @@ from neurosir.cohort.layers import Layer, describe, flatten, is_cifti
 from neurosir.cohort.messages import refuse, some
 from neurosir.errors import InputError
 
-_SOURCE = (str, os.PathLike, FileBasedImage)
+SOURCE = (str, os.PathLike, FileBasedImage)
 
 
 def as_images(X: Any, space: Any, *, ids: Sequence[str] | None = None) -> Images:
@@ -35,7 +35,7 @@ def as_images(X: Any, space: Any, *, ids: Sequence[str] | None = None) -> Images
     """
     if isinstance(held := getattr(X, "__dict__", {}).get("images", X), Images):
         images = _on_space(held, space)
-    elif isinstance(X, _SOURCE):
+    elif isinstance(X, SOURCE):
         images = _from_stack(X, space)
     elif (rows := _source_rows(X)) is not None:
         images = _from_sources(rows, space, ids)
@@ -94,7 +94,7 @@ def _source_rows(X: Any) -> list[tuple[Any, ...]] | None:
     ):
         return None
     rows = [tuple(row) if isinstance(row, list | tuple | np.ndarray) else (row,) for row in X]
-    return rows if rows and rows[0] and all(isinstance(source, _SOURCE) for source in rows[0]) else None
+    return rows if rows and rows[0] and all(isinstance(source, SOURCE) for source in rows[0]) else None
 
 
 def _anchored(source: Any) -> Any:
@@ -127,7 +127,7 @@ def _from_sources(rows: list[tuple[Any, ...]], space: Any, ids: Sequence[str] | 
         [
             f"{who} needs {count} image(s), but has {some(row)}."
             for who, row in zip(names, rows, strict=True)
-            if len(row) != count or not all(isinstance(source, _SOURCE) for source in row)
+            if len(row) != count or not all(isinstance(source, SOURCE) for source in row)
         ]
     )
     if count > 1:

@@ -73,17 +73,17 @@ class Ordinal(Family):
             -np.expm1(self.log_cdf(np.minimum(low, -high)) - log_high),
         )
 
-    def log_likelihood(self, y: np.ndarray, predictor: np.ndarray, parameters: Arrays) -> np.ndarray:
-        _, log_high, share = self._interval(y, predictor, parameters["cutpoints"])
+    def log_likelihood(
+        self, y: np.ndarray, predictor: np.ndarray, parameters: Arrays, widths: np.ndarray | float = 1.0
+    ) -> np.ndarray:
+        _, log_high, share = self._interval(y, predictor, parameters["cutpoints"], widths)
         return log_high + np.log(np.maximum(share, 1e-300))
 
     def log_predictive(
         self, y: np.ndarray, mean: np.ndarray, variances: np.ndarray, parameters: Arrays
     ) -> np.ndarray:
         """The noise widens to take in the variances, which is exact for the probit."""
-        widths = np.sqrt(1 + variances / self.noise_variance)
-        _, log_high, share = self._interval(y, mean, parameters["cutpoints"], widths)
-        return log_high + np.log(np.maximum(share, 1e-300))
+        return self.log_likelihood(y, mean, parameters, np.sqrt(1 + variances / self.noise_variance))
 
     def start(self, outcome: np.ndarray) -> tuple[np.ndarray, Arrays]:
         counts = np.bincount(outcome, minlength=self.n_levels) + 0.5
