@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 import typer
 from joblib import parallel_config
-from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
 
 from .. import formats
-from ..cohort import Cohort, CovariateEncoder
+from ..cohort import Cohort
 from ..comparison import compare
 from ..errors import InputError
 from ..posterior.association import Association
@@ -98,9 +97,8 @@ def _run(job: Job, truth: np.ndarray | None) -> None:
 
 
 def _association(model: Any, cohort: Cohort, y: pd.Series) -> Association:
-    encoder = CovariateEncoder.fit(cohort.covariates, len(cohort), site=cohort.site)
-    coded = y.map(model.levels.index) if is_classifier(model) else y
-    return Association(cohort.images, coded, encoder.transform(cohort.covariates, len(cohort)))
+    study, _ = model._study(cohort, y, None, None)
+    return Association(study.images, study.y, study.covariates)
 
 
 def _plan(model: Any, cohort: Cohort, y: pd.Series, folds: Folds) -> Plan:

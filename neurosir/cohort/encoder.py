@@ -9,26 +9,12 @@ import pandas as pd
 
 from neurosir.cohort.cells import as_numbers, is_missing, level_key, names_a_site, row_names, typed_covariate
 from neurosir.cohort.messages import DROP_MISSING, refuse, some
+from neurosir.cohort.terms import Bend, Term, bends_of
 from neurosir.errors import InputError
 from neurosir.formats.tables import cell_text
 
 SUBSET = "neurosir_subset"
 """Key in ``DataFrame.attrs`` that marks covariates as some of a cohort's rows, such as a fold."""
-
-
-@dataclass(frozen=True)
-class Term:
-    """One column of the design: a number (``level`` is None), or the indicator of a level."""
-
-    column: str
-    level: str | None
-    center: float
-    scale: float
-
-    @property
-    def name(self) -> str:
-        """``age``, or ``sex[M]``."""
-        return self.column if self.level is None else f"{self.column}[{self.level}]"
 
 
 @dataclass(frozen=True)
@@ -108,6 +94,18 @@ class CovariateEncoder:
         encoder = cls(tuple(frame.columns), tuple(terms), levels, absent, site, pairs)
         return encoder._independent(encoder.transform(frame, n), drop=subset)
 
+    def possible_bends(self, covariates: Any, n: int) -> list[Bend]:
+        """The bends of each number, for the covariates that `fit` was given."""
+        frame = covariate_frame(covariates, n)
+        numbers = [term.column for term in self.terms if term.level is None]
+        return [bend for name in numbers for bend in bends_of(name, _numbers(frame[name]))]
+
+    def with_bends(self, bends: list[Bend], covariates: Any, n: int) -> CovariateEncoder:
+        """The coding with these bends after their numbers, but for any that the other terms determine."""
+        wider = replace(self, terms=(*self.terms, *bends))
+        terms = wider._independent(wider.transform(covariates, n), drop=True).terms
+        return replace(self, terms=tuple(sorted(terms, key=lambda term: self.columns.index(term.column))))
+
     def transform(self, covariates: Any, n: int) -> np.ndarray:
         """The (n, q) float64 design: ``(raw - centers) / scales``, without an intercept.
 
@@ -131,7 +129,9 @@ class CovariateEncoder:
         design = np.empty((n, len(self.terms)))
         for j, term in enumerate(self.terms):
             values = raw[term.column]
-            if term.level is not None:
+            if isinstance(term, Bend):
+                values = term.at(values)
+            elif term.level is not None:
                 values = np.where(
                     values < 0, term.center, values == self.levels[term.column].index(term.level)
                 )
@@ -164,6 +164,11 @@ class CovariateEncoder:
         return np.array([self.columns.index(term.column) for term in self.terms], dtype=int)
 
     @property
+    def curved(self) -> list[str]:
+        """The numbers that have bends."""
+        return list(dict.fromkeys(term.column for term in self.terms if isinstance(term, Bend)))
+
+    @property
     def references(self) -> dict[str, str]:
         """The level that each categorical covariate, but for the site, is compared with."""
         return {name: levels[0] for name, levels in self.levels.items() if name != self.site}
@@ -185,7 +190,7 @@ class CovariateEncoder:
     def from_json(cls, text: str) -> CovariateEncoder:
         """The encoder that :meth:`to_json` wrote."""
         saved = json.loads(text)
-        terms = tuple(Term(**term) for term in saved["terms"])
+        terms = tuple((Bend if "knots" in term else Term)(**term) for term in saved["terms"])
         return cls(
             tuple(saved["columns"]),
             terms,

@@ -24,7 +24,7 @@ from ..sampling.criteria import CRITERIA
 from ..sampling.fit import Options, sample
 from ..sampling.search import Choice, ChoosesSuperpixels, search
 from ..sampling.study import Reduction, Study
-from .curvature import check_curvature
+from .curvature import fit_encoder
 from .influence import Influence
 from .inputs import as_outcome, as_seed, check_size, outcome_of, training_inputs, unit_limit
 from .results import SIRResults
@@ -96,7 +96,6 @@ class SIREstimator(SIRResults, ABC):
         study, encoder = self._study(X, y, covariates, site)
         # One BLAS thread: the chains are the parallel work, and a seed gives one result on any core count.
         with threadpool_limits(1):
-            check_curvature(encoder, study.covariates, study.family, study.y)
             reduction, choice = self._choose(prior, replace(study, onlooker=onlooker), options)
             run = sample(choice.prior, study.family, reduction.weighted, options)
             self.posterior_ = Posterior.from_run(run, study, reduction, encoder, options.seed)
@@ -112,7 +111,8 @@ class SIREstimator(SIRResults, ABC):
         images, space, covariates, site = training_inputs(X, self.space, covariates, site)
         family, coded = self._code_outcome(as_outcome(outcome_of(X, y), images, covariates, X), X)
         family.check(coded, images.names)
-        encoder = CovariateEncoder.fit(covariates, len(images), site=site)
+        with threadpool_limits(1):
+            encoder = fit_encoder(covariates, site, family, coded)
         design = encoder.transform(covariates, len(images))
         return Study(images, space, design, encoder.shrunken, encoder.sources, family, coded), encoder
 

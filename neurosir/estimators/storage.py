@@ -122,7 +122,7 @@ def save(model: Any, path: str | Path, overwrite: bool, metadata: Mapping[str, A
     except (TypeError, ValueError) as error:
         raise InputError(f"{path} was not written, because of its metadata or labels: {error}.") from error
     with atomic_file(path, overwrite=overwrite) as scratch:
-        write_file(scratch, groups, text)
+        write_file(scratch, groups, text, version=2 if model.posterior_.encoder.curved else 1)
     return path
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..cohort import CovariateEncoder
 from ..cohort.messages import some
+from ..cohort.terms import Bend
 from ..sampling.study import Reduction
 
 FAR, FAR_TERM = 8, 5
@@ -34,7 +35,7 @@ def point_out_covariates(encoder: CovariateEncoder, coded: np.ndarray, names: Se
             low, high = (np.array(pair) - term.center) / term.scale
             what = f"{term.name} lies outside its two values in training, {pair[0]:g} and {pair[1]:g},"
             _point_out(names, (column < low - 1e-6) | (column > high + 1e-6), what, "is it coded alike?")
-        else:
+        elif not isinstance(term, Bend):
             _point_out_far(names, np.abs(column), FAR, term.name, "Is it in the same units?")
 
 

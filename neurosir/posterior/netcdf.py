@@ -14,7 +14,7 @@ from ..errors import InputError
 from .datatree import Variables
 
 FORMAT = "neurosir-model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 8 * 2**30
 MAX_INFLATION = 1100
 """Deflate packs no tighter than 1032 to 1, so a file cannot hold more than this many times its size."""
@@ -24,12 +24,12 @@ CHUNKED_FROM = 4096
 type Groups = dict[str, dict[str, np.ndarray]]
 
 
-def write_file(path: Path, groups: dict[str, Variables], settings: str) -> None:
+def write_file(path: Path, groups: dict[str, Variables], settings: str, version: int) -> None:
     """Write the arrays, with `settings` as an attribute of the root."""
     import h5netcdf
 
     with h5netcdf.File(path, "w") as file:
-        file.attrs.update({"format": FORMAT, "format_version": VERSION, "settings": settings})
+        file.attrs.update({"format": FORMAT, "format_version": version, "settings": settings})
         for group_name, variables in groups.items():
             group = file.create_group(group_name)
             group.dimensions = {

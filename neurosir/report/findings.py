@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..comparison import map_agreement
-from ..estimators.curvature import describe_bend
 from ..estimators.influence import RISK
 from ..plotting.wording import Wording
 from .subject import THRESHOLD, Subject
@@ -185,5 +184,6 @@ def warnings(subject: Subject) -> list[tuple[str, str]]:
         counts = joined([counted(count, what) for what, count in far_out.items()])
         found.append(("Some people are far from the rest.", f"This concerns {counts}. {RISK}"))
     if bent := subject.facts.bent:
-        found.append(describe_bend(bent))
+        text = "Parts of the image that bend the same way can be sure but false regions. Fit it again."
+        found.append((f"The outcome is not linear in {joined(bent)}.", text))
     return found

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from ..cohort.terms import KNOTS
 from ..sampling.convergence import MAX_RHAT, MIN_ESS, UNIT_SHARE
 from .findings import baseline_names
 from .references import Citations
@@ -94,7 +95,8 @@ def _model(subject: Subject, cite: Citations) -> str:
     ) + (
         f"We regressed {subject.outcome} on the image in {size} by Bayesian "
         f"scalar-on-image regression{adjusted}, "
-        f"with {likelihood}{cite(*papers)}.{_noise(subject)}{_covariates(subject)}{_sites(subject, cite)}"
+        f"with {likelihood}{cite(*papers)}.{_noise(subject)}{_curves(subject)}{_covariates(subject)}"
+        f"{_sites(subject, cite)}"
     )
 
 
@@ -104,6 +106,15 @@ def _noise(subject: Subject) -> str:
     return (
         f" The noise was larger in people with unusual images, so {share:.0%} of its variance was taken to "
         "be in proportion to the image’s squared distance from the mean (empirical Bayes)."
+    )
+
+
+def _curves(subject: Subject) -> str:
+    if not (curved := subject.model.posterior_.encoder.curved):
+        return ""
+    return (
+        f" A score test on the covariates alone found the outcome not to be linear in {joined(curved)}, so "
+        f"{'each' if curved[1:] else 'it'} entered as a natural cubic spline with up to {KNOTS} knots."
     )
 
 

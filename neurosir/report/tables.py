@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..cohort.terms import Bend, Term
 from ..comparison import map_agreement
 from ..validation.result import METRIC_NAMES
 from .findings import baseline_names
@@ -117,15 +118,20 @@ def summed(subject: Subject) -> Table | None:
 
 def covariates(subject: Subject) -> Table | None:
     """Each covariate's effect, given the image."""
-    table, site = subject.model.covariate_effects_, subject.model.posterior_.encoder.site
-    shrunken = subject.model.posterior_.encoder.shrunken
-    contrasts = [
-        f"against the average {site}" if pooled else "per unit" if pd.isna(level) else f"against {level}"
-        for level, pooled in zip(table["reference"], shrunken, strict=True)
-    ]
+    table, encoder = subject.model.covariate_effects_, subject.model.posterior_.encoder
+
+    def contrast(term: Term) -> str:
+        if term.column == encoder.site:
+            return f"against the average {encoder.site}"
+        if term.level is not None:
+            return f"against {encoder.references[term.column]}"
+        if isinstance(term, Bend):
+            return "per standard deviation of the bend"
+        return "per unit" + ", on average" * (term.column in encoder.curved)
+
     columns: dict[str, Iterable[Any]] = {
         "Covariate": table["name"],
-        "Contrast": contrasts,
+        "Contrast": map(contrast, encoder.terms),
         "Effect (95% interval)": _spans(table),
         "PIP": map(probability, table["pip"]),
     }
@@ -133,6 +139,8 @@ def covariates(subject: Subject) -> Table | None:
     caption = (
         f"Effects of the covariates ({words.scale}), given the image and each other. Positive values point "
         f"to {words.points_to(1)}."
+        + " Bends are a curve’s departures from its straight line; the first is like a U."
+        * bool(encoder.curved)
     )
     return _table(caption, columns, 2)
 

@@ -9,7 +9,6 @@ import pandas as pd
 
 from ..cohort import Cohort, Images
 from ..errors import InputError
-from ..estimators.curvature import bent_covariates
 from ..estimators.influence import Influence
 from ..estimators.inputs import outcome_of
 from ..posterior.association import Association
@@ -61,13 +60,6 @@ class Training:
         sums, patches = self.deviations + posterior.unit_means, coarse_patches(layout.graph)
         family, names = posterior.family, self.images.names
         return Influence.of(sums, posterior.space, layout, patches, family, self.observed, names).far_out()
-
-    @property
-    def bent(self) -> list[str]:
-        """The covariates that the fit warned of; see `bent_covariates`."""
-        posterior = self.model.posterior_
-        coded = posterior.encoder.transform(self.covariates, len(self.images))
-        return bent_covariates(posterior.encoder, coded, posterior.family, self.observed)
 
     @property
     def outliers(self) -> pd.DataFrame:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..cohort import CovariateEncoder
 from ..estimators import glm
+from ..estimators.curvature import fit_encoder
 from ..families import Logit, Ordinal
 from .folds import Fold, split
 from .task import Task
@@ -115,7 +115,7 @@ def predict_baselines(task: Task, fold: Fold, seed: int) -> dict[str, np.ndarray
     """Each baseline's (m,) expected outcomes or (m, levels) probabilities for the fold's test rows."""
     cohort, train, y = task.cohort, fold.train, task.y[fold.train]
     learner = _Learner(glm.likelihood_for(task.family, y), y, fold, inner_folds(task, train, seed))
-    encoder = CovariateEncoder.fit(cohort[train].covariates, len(train), site=cohort.site)
+    encoder = fit_encoder(cohort[train].covariates, cohort.site, task.family, y)
     coded = encoder.transform(cohort.covariates, len(cohort))
     sites, own = coded[:, encoder.shrunken], coded[:, ~encoder.shrunken]
     sources, means = encoder.sources[~encoder.shrunken], _standard_means(task, train)

@@ -15,7 +15,6 @@ from threadpoolctl import threadpool_limits
 
 from ..errors import InputError
 from ..estimators.base import SIREstimator, check_count
-from ..estimators.curvature import CurvatureWarning
 from ..estimators.inputs import as_seed
 from ..kernels.interrupts import Errand
 from ..sampling.progress import display
@@ -110,7 +109,7 @@ class Plan:
         first, *others = models
         lead = models[first]
         # The limit is the whole process's, so it must outlast the fits that set and restore it in threads.
-        with threadpool_limits(1), holding_back(ConvergenceWarning, CurvatureWarning):
+        with threadpool_limits(1), holding_back(ConvergenceWarning):
             errand = Errand()
             jobs = (delayed(_predict_fold)(models, task, fold, seed, errand) for fold in folds)
             parallel = Parallel(lead.n_jobs, prefer="threads", batch_size=1, return_as="generator")

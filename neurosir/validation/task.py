@@ -16,7 +16,6 @@ from ..cohort.columns import matching_columns
 from ..cohort.messages import people, some
 from ..errors import InputError
 from ..estimators.base import SIREstimator
-from ..estimators.curvature import check_curvature
 from ..estimators.inputs import as_outcome, check_size, outcome_of, training_inputs
 from ..families import Family
 from ..priors import as_prior
@@ -68,8 +67,7 @@ class Task:
         model._options()
         check_size(as_prior(model.prior), len(images), 1)
         cohort = Cohort(images, covariates, site=site, repeated=True)
-        encoder = CovariateEncoder.fit(cohort.covariates, len(cohort), site=site)
-        check_curvature(encoder, encoder.transform(cohort.covariates, len(cohort)), family, coded)
+        CovariateEncoder.fit(cohort.covariates, len(cohort), site=site)
         levels = tuple(map(_plain, model.levels_.tolist())) if hasattr(model, "levels_") else None
         who = np.unique(images.ids or np.arange(len(images)), return_inverse=True)[1]
         table = X.table if isinstance(X, Cohort) else cohort.table

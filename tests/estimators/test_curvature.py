@@ -1,12 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
+from scipy.interpolate import CubicSpline
 
 import neurosir as ns
-from neurosir.cohort import CovariateEncoder
-from neurosir.estimators.curvature import bent_covariates
+from neurosir.estimators.curvature import fit_encoder
 from neurosir.families import Gaussian, NegativeBinomial, Probit
-from tests.estimators.studies import regressor, study
+from tests.estimators.studies import PATCH, SPACE, regressor, study
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 OUTCOMES = [
     (Gaussian(), lambda latent, rng: latent),
@@ -16,9 +19,17 @@ OUTCOMES = [
 ]
 
 
+def bent_study(n=300, seed=0):
+    """The score bends with age, and so does the last row of the image, which has no effect."""
+    X, table, score = study(n, seed)
+    bend = (table["age"].to_numpy() - 70) ** 2 / 30
+    X[:, -6:] += bend[:, None] / 2
+    return X, table, score + bend
+
+
 @pytest.mark.parametrize("n", [500, 20_000])
 @pytest.mark.parametrize(("family", "outcome"), OUTCOMES)
-def test_only_a_bend_that_the_model_lacks_is_found(family, outcome, n):
+def test_only_a_bend_that_the_model_lacks_is_added(family, outcome, n):
     rng = np.random.default_rng(0)
     age, site = rng.uniform(-2, 2, n), rng.integers(0, 5, n)
     table = pd.DataFrame(
@@ -27,46 +38,88 @@ def test_only_a_bend_that_the_model_lacks_is_found(family, outcome, n):
     straight = age + table["volume"].to_numpy() / 3 + site / 4 + rng.normal(size=n)
 
     def found(latent, table=table):
-        encoder = CovariateEncoder.fit(table, n, site="site")
-        return bent_covariates(encoder, encoder.transform(table, n), family, outcome(latent, rng))
+        return fit_encoder(table, "site", family, outcome(latent, rng)).curved
 
     assert found(straight) == []
     assert found(straight - age**2 / 2) == ["age"]
     assert found(straight - age**2 / 2, table.assign(square=(age + 5) ** 2)) == []
+    assert len(found(straight - age**2 / 2, table.assign(twin=age + rng.normal(size=n) / 10))) == 1
 
 
-@pytest.mark.parametrize("draw", ["normal", "lognormal"])
-def test_a_strong_bend_is_found_in_a_small_study(draw):
+@pytest.mark.parametrize(
+    ("draw", "curve"),
+    [("normal", np.square), ("lognormal", lambda x: 2 * np.log(x)), ("normal", lambda x: 3 * np.tanh(3 * x))],
+)
+def test_a_strong_bend_is_found_in_a_small_study(draw, curve):
     found = 0
     for rng in map(np.random.default_rng, range(20)):
-        table = pd.DataFrame({"x": getattr(rng, draw)(size=100)})
-        encoder = CovariateEncoder.fit(table, 100)
-        z = encoder.transform(table, 100)
-        found += len(bent_covariates(encoder, z, Gaussian(), rng.normal(z + z**2)[:, 0]))
+        x = getattr(rng, draw)(size=150)
+        found += len(fit_encoder(x, None, Gaussian(), rng.normal(curve(x))).curved)
     assert found >= 18
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_a_validation_warns_once_and_not_for_each_fold():
-    X, table, score = study()
-    with pytest.warns(UserWarning) as caught:
-        ns.validate(
-            regressor(),
-            X,
-            score + (table["age"] - 70) ** 2 / 5,
-            covariates=table,
-            folds=3,
-            repeats=1,
-            verbose=0,
-        )
-    assert sum("not linear" in str(each.message) for each in caught) == 1
+@pytest.mark.parametrize("n", [4, 5])
+def test_a_few_people_get_no_curve_that_would_fit_them_exactly(n):
+    x = np.arange(n) ** 1.5
+    assert fit_encoder(x, None, Gaussian(), x**2 + x).curved == []
 
 
-def test_the_fit_and_the_report_name_the_covariate(tmp_path):
-    X, table, score = study()
-    score = score + (table["age"].to_numpy() - 70) ** 2 / 15
-    with pytest.warns(UserWarning) as caught:
-        model = regressor().fit(X, score, covariates=table)
-    assert [each.filename for each in caught if "not linear in age" in str(each.message)] == [__file__]
+@pytest.mark.parametrize(("values", "count"), [(3, 2), (4, 3), (50, 4)])
+def test_bends_are_uncorrelated_whatever_the_rows_order_and_go_on_straight(values, count):
+    rng = np.random.default_rng(0)
+    x = 1e6 + rng.integers(0, values, 200) ** 2.0
+    y = rng.normal(5 * np.sqrt((x - 1e6) / np.ptp(x)), 0.1)
+    encoder = fit_encoder(x, None, Gaussian(), y)
+    coded = encoder.transform(x, 200)
+    np.testing.assert_allclose(coded.T @ coded / 200, np.eye(count), atol=1e-8)
+    assert fit_encoder(x[::-1], None, Gaussian(), y[::-1]) == encoder
+    assert not np.isin(encoder.terms[1].knots, x).any()
+    beyond = encoder.transform(x.max() + np.arange(4) * np.ptp(x), 4)
+    np.testing.assert_allclose(np.diff(beyond, 2, axis=0), 0, atol=1e-8)
+
+
+@pytest.fixture(scope="module")
+def model():
+    X, table, score = bent_study()
+    return regressor(max_sweeps=300).fit(X, score, covariates=table)
+
+
+def test_an_image_that_bends_with_age_gets_no_false_region(model):
+    assert (model.pip_[PATCH] > 0.99).all()
+    assert np.abs(model.coef_[-6:]).sum() < 0.15
+    effects = model.covariate_effects_.set_index("name")
+    assert list(effects.index) == ["age", "age[bend 1]", "age[bend 2]", "age[bend 3]", "sex[M]"]
+    assert effects.loc["age[bend 1]", "low"] > 0
+    X, table, score = bent_study(seed=1)
+    assert np.std(model.predict(X, table) - score) < 0.6
+
+
+def test_a_saved_curve_predicts_as_the_manual_says(model, tmp_path):
+    X, table, _ = bent_study(20, seed=1)
+    table["age"] = np.linspace(60, 80, 20)
+    loaded = ns.load(model.save(tmp_path / "model.nc"))
+    np.testing.assert_array_equal(loaded.predict(X, table), model.predict(X, table))
+    with xr.open_datatree(tmp_path / "model.nc") as tree:
+        assert tree.attrs["format_version"] == 2
+    bends = loaded.posterior_.encoder.terms[1:4]
+    curves = [CubicSpline(bend.knots, bend.heights, bc_type="natural")(table["age"]) for bend in bends]
+    columns = np.column_stack([table["age"], *curves, table["sex"] == "M"])
+    expected = model.intercept_ + X @ model.coef_ + columns @ model.covariate_effects_["mean"]
+    np.testing.assert_allclose(model.predict(X, table), expected, rtol=1e-4)
+
+
+def test_the_report_says_what_was_adjusted_for(model, tmp_path):
+    X, table, score = bent_study()
     ns.write_report(model, tmp_path / "report.html", X, score, covariates=table)
-    assert "not linear in age" in (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text()
+    assert "not to be linear in age, so it entered as a natural cubic spline" in page
+    assert "age[bend 3]" in page
+
+
+def test_the_baselines_get_the_curve_too_so_that_noise_shows_no_gain():
+    X, table, score = bent_study(200)
+    noise = np.random.default_rng(1).normal(size=(200, SPACE.size))
+    result = ns.validate(regressor(), noise, score - X @ PATCH, covariates=table, folds=3, repeats=1)
+    scores = result.scores.query("metric == 'r2'").set_index("model")["value"]
+    assert scores.min() > 0.9
+    assert scores["neurosir"] < scores["covariates"] + 0.005

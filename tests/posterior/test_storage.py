@@ -168,8 +168,8 @@ def test_broken_and_foreign_files_name_themselves(path, content):
 
 def test_a_later_version_is_refused(path):
     with h5py.File(path, "r+") as file:
-        file.attrs["format_version"] = 2
-    refused(path, "version 2.*Upgrade")
+        file.attrs["format_version"] = 3
+    refused(path, "version 3.*Upgrade")
 
 
 def test_huge_arrays_are_refused_unread(path):
@@ -193,17 +193,27 @@ def test_settings_that_do_not_fit_are_refused(path, change, cause):
     refused(path, cause)
 
 
-@pytest.mark.parametrize("name", ["stages-on-surfaces", "score-in-volume", "counts-on-grid"])
-def test_version_1_files_open_forever(name, tmp_path):
+def open_stored(name, tmp_path):
     """The files are fits to simulated data. Never write them again: add more for a new format version."""
-    (tmp_path / "model.nc").write_bytes(gzip.decompress((DATA / f"v1-{name}.nc.gz").read_bytes()))
-    known = json.loads((DATA / f"v1-{name}.json").read_text("utf-8"))
+    (tmp_path / "model.nc").write_bytes(gzip.decompress((DATA / f"{name}.nc.gz").read_bytes()))
+    known = json.loads((DATA / f"{name}.json").read_text("utf-8"))
     model = ns.load(tmp_path / "model.nc")
     predict = getattr(model, "predict_proba", model.predict)
     found = predict(np.array(known["X"]), pd.DataFrame(known["covariates"]))
     np.testing.assert_allclose(found, known["expected"], rtol=1e-6)
     np.testing.assert_allclose(model.coef_, known["coef"], rtol=1e-6)
     assert model.metadata_ == {"data": "simulated"}
+    return model, known
+
+
+@pytest.mark.parametrize("name", ["stages-on-surfaces", "score-in-volume", "counts-on-grid"])
+def test_version_1_files_open_forever(name, tmp_path):
+    model, _ = open_stored(f"v1-{name}", tmp_path)
     assert set(model.effects_by("label")["label"]) == {"head", "tail"}
     assert clone(model).prior.name == "forest"
     assert model.prior_.outlines == ("ragged",)
+
+
+def test_version_2_files_open_forever(tmp_path):
+    model, known = open_stored("v2-bent-age", tmp_path)
+    assert list(model.covariate_effects_["name"]) == known["terms"]
