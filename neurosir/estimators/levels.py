@@ -1,6 +1,7 @@
 """Putting an outcome's classes in order."""
 
 from collections.abc import Sequence
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,17 @@ CONTROLS = frozenset(
     {"cn", "nc", "hc", "cu", "ctl", "ctrl", "control", "controls", "healthy", "normal", "-", "–"}
 )
 """Of two labels in no given order, one of these comes first, so that positive effects point to patients."""
+RECODERS = ("sklearn.model_selection._validation._fit_and_predict", "sklearn.ensemble.")
 
 
 def _key(label: Any) -> Any:
     return level_key(cell_text(label))
+
+
+def _recoded_by_caller() -> bool:
+    """Whether the fit is for `cross_val_predict` or an ensemble, which say so in no other way."""
+    callers = (f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}" for frame, _ in walk_stack(None))
+    return any(caller.startswith(RECODERS) for caller in callers)
 
 
 def rank_classes(y: pd.Series, classes: np.ndarray, levels: Sequence[Any] | None) -> tuple[np.ndarray, bool]:
@@ -44,11 +52,16 @@ def rank_classes(y: pd.Series, classes: np.ndarray, levels: Sequence[Any] | None
         )
     if len(found) == len(keys) and set(found) == set(keys):
         return np.array([keys.index(key) for key in found]), False
-    # scikit-learn's numbers come as a bare array. A column of a table is the user's own coding.
-    maybe_recoded = y.name is None or len(keys) == 2
-    if maybe_recoded and classes.dtype.kind in "iu" and classes.tolist() == list(range(len(keys))):
+    if classes.dtype.kind in "iu" and classes.tolist() == list(range(len(keys))):
         ranks = np.argsort(np.asarray(levels))
-        return ranks, bool((ranks != classes).any())
+        guessed = bool((ranks != classes).any())
+        # A wrong guess at two levels predicts just as well. At more, it scrambles the outcome.
+        if len(keys) == 2 or (y.name is None and (not guessed or _recoded_by_caller())):
+            return ranks, guessed
+        raise InputError(
+            f"levels is {some(levels, 10)}, but the outcome holds {some(classes, 10)}. Pass the labels "
+            "themselves or, if these numbers are in their order, leave levels out."
+        )
     raise InputError(
         f"levels is {some(levels, 10)}, but the outcome holds {some(classes, 10)}. "
         "Each level needs people, and rows with other labels must be left out."

@@ -5,8 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import ndtr
+from sklearn.base import clone
+from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
 
 import neurosir as ns
 from tests.estimators.studies import PATCH, SPACE, STAGES, classifier, labels, regressor, study
@@ -63,10 +67,22 @@ def test_a_users_own_numbering_cannot_flip_the_map_silently():
         with pytest.raises(ns.InputError, match="direction of the effects is ambiguous"):
             getattr(model, name)
     stages = labels(SCORE, (0, 1, 2))
-    with pytest.raises(ns.InputError, match="but the outcome holds 0, 1, 2"):
-        classifier(STAGES).fit(X, pd.Series(stages, name="stage"))
+    for outcome in (stages, pd.Series(stages, name="stage")):
+        with pytest.raises(ns.InputError, match="but the outcome holds 0, 1, 2"):
+            classifier(STAGES).fit(X, outcome)
+    with pytest.raises(ns.InputError, match="leave levels out"):
+        make_pipeline(classifier(STAGES)).fit(X, stages)
     with pytest.raises(ns.InputError, match="Pass the labels themselves"):
-        ns.validate(classifier(STAGES), X, stages)
+        ns.validate(classifier(("CN", "AD")), X, labels(SCORE, (0, 1)))
+
+
+def test_stages_keep_their_order_where_scikit_learn_numbers_them():
+    y, model = labels(SCORE, STAGES), classifier(STAGES)
+    expected = clone(model).fit(X, y).predict_proba(X)
+    voters = VotingClassifier([("only", model)], voting="soft").fit(X, y)
+    np.testing.assert_allclose(voters.predict_proba(X), expected)
+    held_out = cross_val_predict(model, X, y, cv=2, method="predict_proba")
+    assert np.mean(np.unique(y)[held_out.argmax(axis=1)] == y) > 0.55
 
 
 def test_controls_come_first_unless_an_order_is_given():
