@@ -17,10 +17,10 @@ def _inert(text: str) -> str:
 
 
 def _print(text: str, err: bool) -> None:
-    """A closed pipe must not cost the results: Ctrl-C also ends a `tee` that keeps the log."""
+    """A lost terminal, pipe or disk must not cost the results. Ctrl-C also ends a `tee`."""
     try:
         typer.echo(_inert(text), err=err)
-    except BrokenPipeError:  # the stream is flushed again at exit, so it needs somewhere to go
+    except OSError:  # the stream is flushed again at exit, so it needs somewhere to go
         os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
 
 

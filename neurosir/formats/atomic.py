@@ -1,5 +1,6 @@
 """Results appear whole or not at all, and replace earlier ones only when asked."""
 
+import errno
 import itertools
 import os
 import shutil
@@ -24,6 +25,17 @@ def _scratch(folder: Path, target: PathLike) -> Path:
         return Path(tempfile.mkdtemp(prefix=SCRATCH, dir=folder))
     except OSError as error:
         raise InputError(f"{target} cannot be written: {error.strerror} ({folder}).") from error
+
+
+@contextmanager
+def _naming(target: PathLike) -> Iterator[None]:
+    """The system does not say which disk is full."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            error.filename = os.fspath(target)
+        raise
 
 
 def _exists_error(path: PathLike) -> InputError:
@@ -53,7 +65,8 @@ def atomic_file(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
         raise _exists_error(path)
     scratch = _scratch(target.parent, path)
     try:
-        yield scratch / target.name
+        with _naming(path):
+            yield scratch / target.name
         if os.path.lexists(target) and not overwrite:
             raise _exists_error(path)
         if target.is_file():
@@ -81,7 +94,8 @@ def atomic_directory(path: PathLike, *, overwrite: bool = False) -> Iterator[Pat
     new, old = scratch / "new", scratch / "old"
     try:
         new.mkdir()
-        yield new
+        with _naming(path):
+            yield new
         _check_directory(target, path, overwrite)
         (new / RECORD).write_text("".join(f"{name}\n" for name in _files(new)), "utf-8")
         if target.exists():

@@ -3,12 +3,14 @@
 import hashlib
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 CACHE_MARGIN = 128
@@ -27,6 +29,14 @@ def source_hash(path: Path) -> str:
     return hashlib.sha256(source + imported.encode()).hexdigest()[:12]
 
 
+class _Cache(FunctionCache):
+    """What `cache=True` sets up, but for which a full disk or quota ends the run."""
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+
 def kernel[Function: Callable[..., Any]](function: Function, nogil: bool = True) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached where a folder is writable.
 
@@ -34,10 +44,10 @@ def kernel[Function: Callable[..., Any]](function: Function, nogil: bool = True)
     function carries the hash of all the code that it can call.
     """
     function.__qualname__ += f"_{source_hash(Path(function.__code__.co_filename))}"
-    try:
-        return numba.njit(nogil=nogil, cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # nowhere to write
-        return numba.njit(nogil=nogil, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # nowhere to write
+        compiled._cache = _Cache(function)
+    return compiled
 
 
 def brief[Function: Callable[..., Any]](function: Function) -> Function:

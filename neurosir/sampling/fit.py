@@ -59,6 +59,8 @@ def sample(prior: Prior, family: Family, design: Design, options: Options) -> Ru
         model = Model(start, family, design.outcome, warmup, options.tempering, tuple(others), max_sweeps)
         run = Run.begin(model, np.random.SeedSequence(options.seed), options.n_chains)
         run = checkpoint.resume(run) if checkpoint else run
+        if run.sweeps:
+            show(run)
         run = run_chains(model, run, stride=stride, n_jobs=options.n_jobs, report=report)
     if checkpoint:
         checkpoint.close(run, keep=options.keep_checkpoint)

@@ -1,22 +1,39 @@
 """The progress bar of a fit."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import IO, Any, cast
 
 from .run import Run
 
 
+@dataclass
+class _Tolerant:
+    """A stream that drops what it cannot write."""
+
+    stream: Any
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            self.stream.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self.stream.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
 def display(*columns: Any) -> Any:
-    """A rich `Progress` on standard error. If that is a pipe whose reader has gone, the work goes on."""
+    """A rich `Progress` on standard error. If its terminal, pipe or disk is lost, the work goes on."""
     from rich.console import Console
     from rich.progress import Progress
 
-    class Tolerant(Console):
-        def on_broken_pipe(self) -> None:
-            self.quiet = True
-
-    return Progress(*columns, console=Tolerant(stderr=True), refresh_per_second=4)
+    console = Console(stderr=True)
+    console.file = cast(IO[str], _Tolerant(console.file))
+    return Progress(*columns, console=console, refresh_per_second=4)
 
 
 @contextmanager

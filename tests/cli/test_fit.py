@@ -311,8 +311,9 @@ def test_the_side_in_a_meshs_header_counts(study):
     assert run(*own, "--hemis", "none").exit_code == 0
 
 
-def test_a_log_whose_reader_has_gone_costs_no_results(study):
-    reader, writer = os.pipe()
+@pytest.mark.parametrize("channel", ["pipe", "openpty"])
+def test_a_log_whose_reader_has_gone_costs_no_results(study, channel):
+    reader, writer = getattr(os, channel)()
     os.close(reader)
     words = [sys.executable, "-m", "neurosir.cli", *study.words()]
     assert subprocess.run(words, stdout=writer, stderr=writer).returncode == 0

@@ -1,3 +1,4 @@
+import errno
 import os
 from pathlib import Path
 
@@ -109,3 +110,10 @@ def test_a_failure_at_any_step_leaves_the_earlier_result(tmp_path, monkeypatch, 
     with pytest.raises(OSError, match="disk failed"):
         publish(tmp_path, {"a": "new", "figures/b": "new", "c": "new"}, overwrite=True)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("writing", [atomic_file, atomic_directory])
+def test_a_full_disk_is_named(tmp_path, writing):
+    with pytest.raises(OSError, match=r"No room.*result"), writing(tmp_path / "result"):
+        raise OSError(errno.ENOSPC, "No room")
+    assert not list(tmp_path.iterdir())
