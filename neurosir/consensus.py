@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Parallel
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
@@ -20,6 +20,7 @@ from .sampling.fit import Options
 from .sampling.progress import progress_bar
 from .sampling.run import Run
 from .spaces import Superpixels
+from .threads import one_core_job
 
 STAGES = 10
 """The chains are compared after each tenth of their depth."""
@@ -71,7 +72,8 @@ def _run_ensemble(model: Model, width: int, stride: int, options: Options) -> Ar
     seeds = np.random.SeedSequence(options.seed).spawn(width)
     parallel = Parallel(options.n_jobs, prefer="threads", batch_size=1, return_as="generator")
     with progress_bar("consensus", options.verbose > 0) as show:
-        for _, draws in parallel(delayed(advance)(model, seed_state(seed), sweeps, stride) for seed in seeds):
+        jobs = (one_core_job(advance, model, seed_state(seed), sweeps, stride) for seed in seeds)
+        for _, draws in parallel(jobs):
             chains.append(draws)
             show(Run([], next_check=width * sweeps[-1], sweeps=len(chains) * sweeps[-1]))
     return {name: np.stack([chain[name] for chain in chains]) for name in chains[0]}

@@ -62,6 +62,7 @@ def _cluster(address: str, say: Say) -> Iterator[None]:
             except TimeoutError:
                 raise InputError(f"The Dask scheduler at {address} has no workers.") from None
         _check_installed(client)
+        _preload(client)
         say(f"Running on the {len(client.nthreads())} worker(s) of {address}.")
         done = threading.Event()
         threading.Thread(target=_watch, args=(client, address, done), daemon=True).start()
@@ -98,3 +99,10 @@ def _check_installed(client: Any) -> None:
         if answer != __version__:
             found = f"has {answer}" if isinstance(answer, str) else f"cannot import it ({answer})"
             raise InputError(f"The cluster needs neurosir {__version__}, but the {process} {found}.")
+
+
+def _preload(client: Any) -> None:
+    """Import what tasks need. A process that does so while a task waits unread can lose its connection."""
+    question = pkgutil.resolve_name, "neurosir.validation.run:__name__"
+    client.run(*question)
+    client.run_on_scheduler(*question)

@@ -11,11 +11,12 @@ from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Parallel
 
 from ..families import Family
 from ..priors.base import Arrays, Prior
 from ..priors.design import Design
+from ..threads import one_core_job
 from .chain import Model, advance, seed_state
 from .criteria import CRITERIA
 from .fit import Options
@@ -134,7 +135,7 @@ class Contest:
             for trial in group:
                 sweeps = range(trial.sweeps, stop)
                 for split, state in zip(splits, trial.states, strict=True):
-                    yield delayed(extend)(trial.prior, self.family, *split, self.warmup, state, sweeps)
+                    yield one_core_job(extend, trial.prior, self.family, *split, self.warmup, state, sweeps)
 
     def _elpd(self, log_likelihoods: list[np.ndarray]) -> np.ndarray:
         estimate = CRITERIA[self.criterion]

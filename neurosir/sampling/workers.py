@@ -5,11 +5,11 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel
 from joblib.parallel import get_active_backend
 
 from ..priors.base import Arrays
-from ..threads import count_threads
+from ..threads import count_threads, one_core_job
 
 type Result = tuple[Arrays, Arrays]
 """A chain's state after some sweeps, and their draws."""
@@ -58,7 +58,8 @@ def advance_chains(step: Step, states: list[Arrays], strides: list[range], n_job
     """
     if not getattr(get_active_backend(prefer="threads")[0], "supports_sharedmem", False):
         parallel = Parallel(n_jobs, batch_size=1, pre_dispatch="all")
-        yield strides[-1].stop, parallel(delayed(_all_at_once)(step, state, strides) for state in states)
+        jobs = (one_core_job(_all_at_once, step, state, strides) for state in states)
+        yield strides[-1].stop, parallel(jobs)
     elif (n_threads := min(count_threads(n_jobs), len(states))) > 1:
         yield from _threaded(step, states, strides, n_threads)
     else:

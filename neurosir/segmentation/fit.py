@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel
 from threadpoolctl import threadpool_limits
 
 from ..cohort.contrasts import read_contrasts
@@ -19,6 +19,7 @@ from ..sampling.convergence import Convergence
 from ..sampling.run import Run
 from ..sampling.single import group_elements, run_sampler, warn_unless_converged
 from ..spaces import Graph, Space
+from ..threads import one_core_job
 from .classes import MOST_CONTRASTS, Wishart, moments, whiten
 from .consensus import label_units, pool, stratified_samples
 from .overfitted import Overfitted
@@ -161,7 +162,7 @@ def _fit_samples(
     # Bars cannot share the terminal, so only the first sample shows one.
     samplers = [partial(whole, **({"title": None} if k else {})) for k in range(count)]
     fits = Parallel(n_jobs, prefer="threads")(
-        map(delayed(_fit), starts, samplers, seed.spawn(count), [1] * count, strict=True)
+        map(partial(one_core_job, _fit), starts, samplers, seed.spawn(count), [1] * count, strict=True)
     )
     memberships, kept, checks = zip(*fits, strict=True)
     draws = {name: np.concatenate([each[name] for each in kept]) for name in kept[0]}

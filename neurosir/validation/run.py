@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Parallel
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
@@ -18,6 +18,7 @@ from ..estimators.base import SIREstimator, check_count
 from ..estimators.inputs import as_seed
 from ..kernels.interrupts import Errand
 from ..sampling.progress import display
+from ..threads import one_core_job
 from . import tables
 from .baselines import BASELINES, predict_baselines
 from .fitting import fit_fold
@@ -111,7 +112,7 @@ class Plan:
         # The limit is the whole process's, so it must outlast the fits that set and restore it in threads.
         with threadpool_limits(1), holding_back(ConvergenceWarning):
             errand = Errand()
-            jobs = (delayed(_predict_fold)(models, task, fold, seed, errand) for fold in folds)
+            jobs = (one_core_job(_predict_fold, models, task, fold, seed, errand) for fold in folds)
             parallel = Parallel(lead.n_jobs, prefer="threads", batch_size=1, return_as="generator")
             try:
                 results = list(_counted(parallel(jobs), len(folds), lead.verbose > 0))
@@ -164,7 +165,7 @@ def _predict_fold(
         settings["levels"] = tuple(range(len(task.levels)))
     where = {"repeat": fold.repeat, "fold": fold.number, "train": len(fold.train), "test": len(fold.test)}
     predicted, fits, known, new = {}, [], task.cohort[fold.train], task.cohort[fold.test]
-    with threadpool_limits(1), errand.heeded():
+    with errand.heeded():
         for name, model in models.items():
             fitted, record = fit_fold(clone(model).set_params(**settings), known, task.y[fold.train], new)
             fits.append({"model": name} | where | record)

@@ -112,7 +112,7 @@ def test_dask_gives_the_same_result():
     with distributed.LocalCluster(dashboard_address=None, **options) as cluster, distributed.Client(cluster):
         with joblib.parallel_config(backend="dask"):
             found = ns.validate(*arguments, **QUICK)
-        assert cluster.workers[0].state.executed_count >= 3
+        assert cluster.workers[0].state.executed_count == len(found.fits)  # no fold sent out its chains
     pd.testing.assert_frame_equal(found.scores, ns.validate(*arguments, **QUICK).scores)
 
 
