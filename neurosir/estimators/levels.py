@@ -1,5 +1,6 @@
 """Putting an outcome's classes in order."""
 
+import warnings
 from collections.abc import Sequence
 from traceback import walk_stack
 from typing import Any
@@ -17,17 +18,16 @@ CONTROLS = frozenset(
     {"cn", "nc", "hc", "cu", "ctl", "ctrl", "control", "controls", "healthy", "normal", "-", "–"}
 )
 """Of two labels in no given order, one of these comes first, so that positive effects point to patients."""
-RECODERS = ("sklearn.model_selection._validation._fit_and_predict", "sklearn.ensemble.")
 
 
 def _key(label: Any) -> Any:
     return level_key(cell_text(label))
 
 
-def _recoded_by_caller() -> bool:
-    """Whether the fit is for `cross_val_predict` or an ensemble, which say so in no other way."""
-    callers = (f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}" for frame, _ in walk_stack(None))
-    return any(caller.startswith(RECODERS) for caller in callers)
+def _called_by_scikit_learn() -> bool:
+    """Whether the labels may have been replaced by numbers on their way here. A pipeline never does that."""
+    modules = {str(frame.f_globals.get("__name__")) for frame, _ in walk_stack(None)}
+    return any(name.startswith("sklearn.") for name in modules - {"sklearn.pipeline", "sklearn.base"})
 
 
 def rank_classes(y: pd.Series, classes: np.ndarray, levels: Sequence[Any] | None) -> tuple[np.ndarray, bool]:
@@ -56,7 +56,14 @@ def rank_classes(y: pd.Series, classes: np.ndarray, levels: Sequence[Any] | None
         ranks = np.argsort(np.asarray(levels))
         guessed = bool((ranks != classes).any())
         # A wrong guess at two levels predicts just as well. At more, it scrambles the outcome.
-        if len(keys) == 2 or (y.name is None and (not guessed or _recoded_by_caller())):
+        if len(keys) == 2 or (y.name is None and not guessed):
+            return ranks, guessed
+        if y.name is None and _called_by_scikit_learn():
+            warnings.warn(
+                f"The outcome's {some(classes, 10)} are read as {some(sorted(levels), 10)}, which is how "
+                "scikit-learn numbers labels. If the numbers are your own, leave levels out.",
+                stacklevel=1,
+            )
             return ranks, guessed
         raise InputError(
             f"levels is {some(levels, 10)}, but the outcome holds {some(classes, 10)}. Pass the labels "

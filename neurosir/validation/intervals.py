@@ -69,15 +69,9 @@ class Resampled:
         return self._widest(lambda each: each._limits(metric, each.values[name][metric]))
 
     def _gap_limits(self, name: str, baseline: str, metric: str) -> np.ndarray:
-        return self._widest(lambda each: each._gap(each.values[name], each.values[baseline], metric))
-
-    def _gap(self, own: dict[str, np.ndarray], other: dict[str, np.ndarray], metric: str) -> np.ndarray:
-        """A gain in R² is resampled as a ratio of errors, in which the outcome's own variance cancels."""
-        if metric != "r2":
-            return self._around(own[metric] - other[metric])
-        errors = np.maximum([own["rmse"], other["rmse"]], 1e-150) ** 2
-        ratios = np.exp(self._around(np.log(errors[0]) - np.log(errors[1])))
-        return (1 - other["r2"][0]) * (1 - ratios[::-1])
+        return self._widest(
+            lambda each: each._around(each.values[name][metric] - each.values[baseline][metric])
+        )
 
     def scores(self) -> pd.DataFrame:
         """Columns model, metric, value, low and high."""

@@ -97,7 +97,7 @@ class Validation:
     @property
     def main_metric(self) -> str:
         """The metric whose verdict `summary` gives."""
-        return "log_loss" if self.levels else "r2"
+        return "log_loss" if self.levels else "rmse"
 
     def held_out(self, repeat: int = 1) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """One repeat's outcomes (n,) and each model's predictions, in the order of the input.

@@ -4,12 +4,13 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from scipy.special import ndtr
 from sklearn.base import clone
 from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import neurosir as ns
@@ -79,9 +80,12 @@ def test_a_users_own_numbering_cannot_flip_the_map_silently():
 def test_stages_keep_their_order_where_scikit_learn_numbers_them():
     y, model = labels(SCORE, STAGES), classifier(STAGES)
     expected = clone(model).fit(X, y).predict_proba(X)
-    voters = VotingClassifier([("only", model)], voting="soft").fit(X, y)
+    with pytest.warns(UserWarning, match="0, 1, 2 are read as AD, CN, MCI"):
+        voters = VotingClassifier([("only", model)], voting="soft").fit(X, y)
     np.testing.assert_allclose(voters.predict_proba(X), expected)
-    held_out = cross_val_predict(model, X, y, cv=2, method="predict_proba")
+    search = GridSearchCV(model, {"n_chains": [2]}, cv=2, n_jobs=2, error_score="raise")
+    with parallel_config("threading"), pytest.warns(UserWarning, match="are read as"):
+        held_out = cross_val_predict(search, X, y, cv=2, method="predict_proba")
     assert np.mean(np.unique(y)[held_out.argmax(axis=1)] == y) > 0.55
 
 

@@ -128,27 +128,3 @@ def test_sites_that_agree_by_chance_give_no_narrower_interval_than_people_do():
     both, pair = replace(sites, by_person=people), [("model", "zero")]
     assert both.scores().equals(people.scores())
     assert both.differences(pair).equals(people.differences(pair))
-
-
-def gain_in_r2(y, predicted, baseline, groups):
-    scorers = {"model": score_values(y, predicted[None]), "base": score_values(y, baseline[None])}
-    table = Resampled.of(scorers, groups, len(y), 0).differences([("model", "base")])
-    return table.set_index("metric").loc["r2"]
-
-
-def test_a_gain_in_r2_is_seen_however_much_the_groups_differ():
-    rng = np.random.default_rng(0)
-    sites, signal = np.arange(400) % 4, rng.normal(size=400)
-    y = 10 * sites + signal + rng.normal(size=400)
-    found = gain_in_r2(y, 10 * sites + signal, 10.0 * sites, sites)
-    assert 0 < found["low"] < found["difference"] < found["high"]
-    assert gain_in_r2(y, 10.0 * sites, 10 * sites + signal, sites)["verdict"] == "worse"
-
-
-def test_widely_spread_counts_show_no_gain_between_equally_good_models():
-    verdicts = []
-    for rng in map(np.random.default_rng, range(100)):
-        halves = rng.lognormal(0, 0.64, (2, 100))
-        y = 1.0 * rng.poisson(rng.gamma(2, 1.5 * halves.prod(axis=0)))
-        verdicts.append(gain_in_r2(y, *3.7 * halves, np.arange(100))["verdict"])
-    assert verdicts.count("no gain") >= 93
