@@ -140,7 +140,7 @@ def _prediction(subject: Subject) -> str:
     ]
     return (
         f"In held-out people the model has {name} of {span(score['value'], score['low'], score['high'])}. "
-        f"By {'log loss' if found.levels else 'R²'} it is {', and '.join(verdicts)}."
+        f"By {'log loss' if found.levels else 'RMSE'} it is {', and '.join(verdicts)}."
     )
 
 

@@ -168,7 +168,7 @@ def differences(subject: Subject) -> Table | None:
     if subject.validation is None:
         return None
     table = subject.validation.differences
-    table = table[table["metric"].isin(["auc", "log_loss", "brier", "r2"])]
+    table = table[table["metric"].isin(["auc", "log_loss", "brier", "rmse"])]
     columns: dict[str, Iterable[Any]] = {
         "Baseline": table["baseline"],
         "Metric": table["metric"].map(METRIC_NAMES),
