@@ -9,7 +9,7 @@ import pandas as pd
 
 from neurosir.cohort.cells import as_numbers, is_missing, level_key, names_a_site, row_names, typed_covariate
 from neurosir.cohort.messages import DROP_MISSING, refuse, some
-from neurosir.cohort.terms import Bend, Term, bends_of
+from neurosir.cohort.terms import Bend, Term
 from neurosir.errors import InputError
 from neurosir.formats.tables import cell_text
 
@@ -94,17 +94,10 @@ class CovariateEncoder:
         encoder = cls(tuple(frame.columns), tuple(terms), levels, absent, site, pairs)
         return encoder._independent(encoder.transform(frame, n), drop=subset)
 
-    def possible_bends(self, covariates: Any, n: int) -> list[Bend]:
-        """The bends of each number, for the covariates that `fit` was given."""
-        frame = covariate_frame(covariates, n)
-        numbers = [term.column for term in self.terms if term.level is None]
-        return [bend for name in numbers for bend in bends_of(name, _numbers(frame[name]))]
-
-    def with_bends(self, bends: list[Bend], covariates: Any, n: int) -> CovariateEncoder:
-        """The coding with these bends after their numbers, but for any that the other terms determine."""
-        wider = replace(self, terms=(*self.terms, *bends))
-        terms = wider._independent(wider.transform(covariates, n), drop=True).terms
-        return replace(self, terms=tuple(sorted(terms, key=lambda term: self.columns.index(term.column))))
+    def with_bends(self, bends: list[Bend]) -> CovariateEncoder:
+        """The coding with these bends after their number."""
+        terms = sorted([*self.terms, *bends], key=lambda term: self.columns.index(term.column))
+        return replace(self, terms=tuple(terms))
 
     def transform(self, covariates: Any, n: int) -> np.ndarray:
         """The (n, q) float64 design: ``(raw - centers) / scales``, without an intercept.

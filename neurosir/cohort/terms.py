@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-KNOTS = 5
-"""The most that a curve has, evenly spaced from the 5th to the 95th percentile."""
+MOST_BANDS, FEWEST_IN_BAND = 20, 5
+GRID_STEP, RISER = 0.25, 1e-6
+"""In standard deviations: between knots, and from a tied end to the step beside it."""
+TIED_SHARE = 0.05
+"""A least or greatest value that so many people share, such as no smoking, may have an effect of its own."""
+STRAIGHT = 0.03
+"""A shape is no bend if a straight line leaves less than this share of its spread."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Bend(Term):
-    """A function of a number: the natural cubic spline through `heights` at `knots`.
+    """A function of a number: straight lines through `heights` at `knots`, and level beyond them.
 
     Among the training people it has mean 0 and variance 1, and is uncorrelated with the number and with its
     other bends. So the number's own effect is still the slope of the best straight line.
@@ -42,33 +46,52 @@ class Bend(Term):
         return f"{self.column}[bend {self.order}]"
 
     def at(self, values: np.ndarray) -> np.ndarray:
-        return _natural_spline(self.knots, self.heights, values)
+        return np.interp(values, self.knots, self.heights)
 
 
-def _natural_spline(knots: ArrayLike, heights: ArrayLike, values: np.ndarray) -> np.ndarray:
-    """(n,) or (k, n), for heights (knots,) or (k, knots). Past the outer knots it goes on straight."""
-    from scipy.interpolate import CubicSpline
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """The k ways in which a number may bend, as `heights` (k, K) at knots in its standard deviations."""
 
-    spline = CubicSpline(knots, heights, axis=-1, bc_type="natural")
-    inside = values.clip(spline.x[0], spline.x[-1])
-    return spline(inside) + spline(inside, 1) * (values - inside)
+    number: Term
+    values: np.ndarray
+    knots: np.ndarray
+    heights: np.ndarray
 
+    @classmethod
+    def of(cls, number: Term, values: np.ndarray) -> Shapes:
+        """For a number's standardised values (n,): its square, cube and rank, hinges, and steps at tied ends.
 
-def bends_of(column: str, values: np.ndarray) -> list[Bend]:
-    """The bends that turn a straight line in `values` (n,) into any curve. The first is like a U.
+        Knots are the means of bands of people, or lie on a grid, so that none copies one person's value.
+        """
+        ordered, n = np.sort(values), len(values)  # sorted, so that sums ignore the order of the rows
+        bands = np.array_split(ordered, np.clip(n // FEWEST_IN_BAND, 1, MOST_BANDS))
+        corners = np.unique([band.mean() for band in bands])
+        grid = np.arange(np.floor(ordered[0] / GRID_STEP), np.ceil(ordered[-1] / GRID_STEP) + 1) * GRID_STEP
+        ends = [x for x in ordered[[0, -1]] if np.sum(ordered == x) >= max(TIED_SHARE * n, FEWEST_IN_BAND)]
+        risers = [end - np.sign(end) * RISER * k for end in ends for k in (1, 3)]
+        knots = np.unique([*corners, *grid, *risers])
+        smooth = [knots**2, knots**3, np.interp(knots, corners, np.searchsorted(ordered, corners) / n)]
+        steps = [np.sign(end) * (end - knots) < 2 * RISER for end in ends]
+        offered = cls(
+            number, ordered, knots, np.array([*smooth, *steps, *(knots - corners[:, None]).clip(0)])
+        )
+        rows = offered.at(ordered)
+        means, slopes = rows.mean(axis=1, keepdims=True), rows @ ordered[:, None] / n
+        spreads = (rows - slopes * ordered).std(axis=1)
+        bent = spreads > STRAIGHT * rows.std(axis=1) + 1e-9
+        heights = (offered.heights - means - slopes * knots)[bent] / spreads[bent, None]
+        return cls(number, ordered, knots, heights)
 
-    Knots are smoothed percentiles of the distinct values, so they neither tie nor copy one person's value.
-    """
-    from scipy.stats import quantile
+    def at(self, values: np.ndarray) -> np.ndarray:
+        """(k, n) each shape at these standardised values."""
+        return np.array([np.interp(values, self.knots, row) for row in self.heights]).reshape(-1, len(values))
 
-    values = np.sort(values)  # so that sums ignore the order of the rows
-    distinct = np.unique(values)
-    if (count := min(KNOTS, len(distinct))) < 3:
-        return []
-    knots = quantile(distinct, np.linspace(0.05, 0.95, count), method="harrell-davis")
-    if np.diff(knots).min() <= 1e-6 * np.ptp(knots):
-        return []
-    powers = np.polynomial.legendre.legvander(2 * (knots - knots[0]) / np.ptp(knots) - 1, count - 1).T
-    triangle = np.linalg.qr(_natural_spline(knots, powers, values).T, mode="r")
-    heights = np.linalg.solve(triangle.T, powers) * np.sign(triangle.diagonal())[:, None] * len(values) ** 0.5
-    return [Bend(column, None, 0.0, 1.0, k - 1, knots.tolist(), heights[k].tolist()) for k in range(2, count)]
+    def bends(self, chosen: list[int]) -> list[Bend]:
+        """Terms that span these shapes."""
+        triangle = np.linalg.qr(self.at(self.values)[chosen].T, mode="r") / np.sqrt(len(self.values))
+        heights = np.linalg.solve(triangle.T, self.heights[chosen]) * np.sign(triangle.diagonal())[:, None]
+        knots = (self.number.center + self.number.scale * self.knots).tolist()
+        return [
+            Bend(self.number.column, None, 0, 1, k, knots, row.tolist()) for k, row in enumerate(heights, 1)
+        ]

@@ -32,7 +32,7 @@ class Facts:
     far_out : dict
         How many people's "image" or "outcome" is far from the rest.
     bent : list of str
-        In results of 0.4.5: the covariates that were adjusted for as straight lines, though they are not.
+        The covariates that need a curve which the model lacks.
     check : dict of lists
         The columns of ``model.predictive_check``.
     association, truth : (p,) or None
@@ -69,6 +69,7 @@ class Facts:
             notes=[] if cohort is None else list(cohort.notes),
             n_people=len(set(images.ids)) if images.ids else None,
             far_out=study.far_out["what"].value_counts().to_dict(),
+            bent=study.bent,
             check=check.to_dict("list"),
             association=study.association.statistics().astype(np.float32),
             observed=np.sort(observed),

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .. import plotting
+from ..cohort.terms import Bend
 from ..comparison import Comparison
 from ..plotting.arrange import arrange, measures_of
 from ..plotting.comparison import plot_comparison
@@ -69,7 +70,10 @@ def _figures(subject: Subject) -> Iterator[tuple[str, Any]]:
     if len(table := _labels(subject)):
         label = f"Summed effect ({words.summed_units})"
         yield "subfields", plotting.plot_subfields(table, label=label, threshold=THRESHOLD, **words.direction)
-    if len(table := model.covariate_effects_.head(MOST_ROWS)):
+    encoder = model.posterior_.encoder
+    table = model.covariate_effects_.loc[[not isinstance(term, Bend) for term in encoder.terms]]
+    table = table.replace({"name": {name: f"{name} (a curve’s mean slope)" for name in encoder.curved}})
+    if len(table := table.head(MOST_ROWS)):
         yield (
             "covariates",
             plotting.plot_covariates(table, label=f"Effect ({words.scale})", **words.direction),

@@ -49,7 +49,9 @@ def _lead(subject: Subject) -> str:
         found = f"some evidence that the image carries information on {outcome}, but no sure region"
     else:
         found = f"no part of the image, at any scale, that clearly carries information on {outcome}"
-    text = f"After adjusting for {joined(subject.covariates)}, the" if subject.covariates else "The"
+    curved = subject.model.posterior_.encoder.curved
+    adjusted = [name + " (as a curve)" * (name in curved) for name in subject.covariates]
+    text = f"After adjusting for {joined(adjusted)}, the" if adjusted else "The"
     return ("" if subject.model.converged_ else "Provisional. ") + f"{text} model finds {found}."
 
 

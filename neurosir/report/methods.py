@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from ..cohort.terms import KNOTS
 from ..sampling.convergence import MAX_RHAT, MIN_ESS, UNIT_SHARE
 from .findings import baseline_names
 from .references import Citations
@@ -114,7 +113,8 @@ def _curves(subject: Subject) -> str:
         return ""
     return (
         f" A score test on the covariates alone found the outcome not to be linear in {joined(curved)}, so "
-        f"{'each' if curved[1:] else 'it'} entered as a natural cubic spline with up to {KNOTS} knots."
+        f"{'each' if curved[1:] else 'it'} entered as a curve, chosen by forward selection among its square, "
+        "cube and rank, hinges, and steps at tied ends."
     )
 
 

@@ -139,7 +139,7 @@ def covariates(subject: Subject) -> Table | None:
     caption = (
         f"Effects of the covariates ({words.scale}), given the image and each other. Positive values point "
         f"to {words.points_to(1)}."
-        + " Bends are a curve’s departures from its straight line; the first is like a U."
+        + " A curve is its straight line plus its bends, whose signs mean nothing."
         * bool(encoder.curved)
     )
     return _table(caption, columns, 2)

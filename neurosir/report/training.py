@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..cohort import Cohort, Images
 from ..errors import InputError
+from ..estimators.curvature import add_bends
 from ..estimators.influence import Influence
 from ..estimators.inputs import outcome_of
 from ..posterior.association import Association
@@ -60,6 +61,16 @@ class Training:
         sums, patches = self.deviations + posterior.unit_means, coarse_patches(layout.graph)
         family, names = posterior.family, self.images.names
         return Influence.of(sums, posterior.space, layout, patches, family, self.observed, names).far_out()
+
+    @property
+    def bent(self) -> list[str]:
+        """The covariates that a fit would give a curve, but which a stored model has as straight lines."""
+        encoder, family = self.model.posterior_.encoder, self.model.posterior_.family
+        if encoder.curved:
+            return []
+        return add_bends(
+            encoder, encoder.transform(self.covariates, len(self.images)), family, self.observed
+        ).curved
 
     @property
     def outliers(self) -> pd.DataFrame:

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from scipy.interpolate import CubicSpline
 
 import neurosir as ns
+from neurosir.estimators import curvature
 from neurosir.estimators.curvature import fit_encoder
 from neurosir.families import Gaussian, NegativeBinomial, Probit
 from tests.estimators.studies import PATCH, SPACE, regressor, study
@@ -58,24 +58,47 @@ def test_a_strong_bend_is_found_in_a_small_study(draw, curve):
     assert found >= 18
 
 
+@pytest.mark.parametrize(
+    ("draw", "curve"),
+    [
+        (lambda rng: rng.uniform(3, 90, 1000), lambda age: np.exp(-age / 6)),
+        (lambda rng: rng.gamma(1.5, 15, 1000) * (rng.random(1000) < 0.5), np.sign),
+        (lambda rng: rng.gamma(2, 1, 1000), np.square),
+        (lambda rng: rng.integers(6, 21, 1000), lambda years: years > 12),
+    ],
+    ids=["childhood", "smoking", "skewed", "schooling"],
+)
+def test_the_bends_leave_little_of_a_curve(draw, curve):
+    rng = np.random.default_rng(0)
+    truth = 1.0 * curve(x := draw(rng))
+    truth = (truth - truth.mean()) / truth.std()
+    coded = fit_encoder(x, None, Gaussian(), rng.normal(truth, 0.5)).transform(x, 1000)
+    assert np.var(truth - coded @ (truth @ coded) / 1000) < 0.01
+
+
 @pytest.mark.parametrize("n", [4, 5])
 def test_a_few_people_get_no_curve_that_would_fit_them_exactly(n):
     x = np.arange(n) ** 1.5
     assert fit_encoder(x, None, Gaussian(), x**2 + x).curved == []
 
 
-@pytest.mark.parametrize(("values", "count"), [(3, 2), (4, 3), (50, 4)])
-def test_bends_are_uncorrelated_whatever_the_rows_order_and_go_on_straight(values, count):
+@pytest.mark.parametrize("values", [3, 4, 50])
+def test_bends_are_uncorrelated_and_level_beyond_the_range(values):
     rng = np.random.default_rng(0)
     x = 1e6 + rng.integers(0, values, 200) ** 2.0
     y = rng.normal(5 * np.sqrt((x - 1e6) / np.ptp(x)), 0.1)
     encoder = fit_encoder(x, None, Gaussian(), y)
     coded = encoder.transform(x, 200)
-    np.testing.assert_allclose(coded.T @ coded / 200, np.eye(count), atol=1e-8)
-    assert fit_encoder(x[::-1], None, Gaussian(), y[::-1]) == encoder
-    assert not np.isin(encoder.terms[1].knots, x).any()
-    beyond = encoder.transform(x.max() + np.arange(4) * np.ptp(x), 4)
-    np.testing.assert_allclose(np.diff(beyond, 2, axis=0), 0, atol=1e-8)
+    np.testing.assert_allclose(coded.T @ coded / 200, np.eye(coded.shape[1]), atol=1e-6)
+    assert 2 <= coded.shape[1] <= values - 1
+    beyond = encoder.transform(x.max() + np.arange(1, 4) * np.ptp(x), 3)
+    np.testing.assert_array_equal(np.diff(beyond[:, 1:], axis=0), 0)
+
+
+def test_a_model_file_gets_no_persons_value_as_a_knot():
+    x = np.random.default_rng(0).normal(size=41)
+    knots = fit_encoder(x, None, Gaussian(), x**2).terms[1].knots
+    assert not np.isclose(x[:, None], knots, rtol=1e-9).any()
 
 
 @pytest.fixture(scope="module")
@@ -88,21 +111,21 @@ def test_an_image_that_bends_with_age_gets_no_false_region(model):
     assert (model.pip_[PATCH] > 0.99).all()
     assert np.abs(model.coef_[-6:]).sum() < 0.15
     effects = model.covariate_effects_.set_index("name")
-    assert list(effects.index) == ["age", "age[bend 1]", "age[bend 2]", "age[bend 3]", "sex[M]"]
-    assert effects.loc["age[bend 1]", "low"] > 0
+    assert list(effects.index[[0, 1, -1]]) == ["age", "age[bend 1]", "sex[M]"]
+    assert effects.loc["age[bend 1]", "pip"] > 0.99
     X, table, score = bent_study(seed=1)
     assert np.std(model.predict(X, table) - score) < 0.6
 
 
 def test_a_saved_curve_predicts_as_the_manual_says(model, tmp_path):
     X, table, _ = bent_study(20, seed=1)
-    table["age"] = np.linspace(60, 80, 20)
+    table["age"] = np.linspace(40, 100, 20)
     loaded = ns.load(model.save(tmp_path / "model.nc"))
     np.testing.assert_array_equal(loaded.predict(X, table), model.predict(X, table))
     with xr.open_datatree(tmp_path / "model.nc") as tree:
         assert tree.attrs["format_version"] == 2
-    bends = loaded.posterior_.encoder.terms[1:4]
-    curves = [CubicSpline(bend.knots, bend.heights, bc_type="natural")(table["age"]) for bend in bends]
+    bends = loaded.posterior_.encoder.terms[1:-1]
+    curves = [np.interp(table["age"], bend.knots, bend.heights) for bend in bends]
     columns = np.column_stack([table["age"], *curves, table["sex"] == "M"])
     expected = model.intercept_ + X @ model.coef_ + columns @ model.covariate_effects_["mean"]
     np.testing.assert_allclose(model.predict(X, table), expected, rtol=1e-4)
@@ -112,8 +135,18 @@ def test_the_report_says_what_was_adjusted_for(model, tmp_path):
     X, table, score = bent_study()
     ns.write_report(model, tmp_path / "report.html", X, score, covariates=table)
     page = (tmp_path / "report.html").read_text()
-    assert "not to be linear in age, so it entered as a natural cubic spline" in page
-    assert "age[bend 3]" in page
+    for text in ("not to be linear in age", "age[bend 1]", "age (as a curve) and sex"):
+        assert text in page
+    assert "Fit it again" not in page
+
+
+def test_the_report_warns_of_a_stored_model_that_lacks_a_curve(tmp_path, monkeypatch):
+    X, table, score = bent_study()
+    with monkeypatch.context() as patch:
+        patch.setattr(curvature, "SURE", np.inf)
+        straight = regressor().fit(X, score, covariates=table)
+    ns.write_report(straight, tmp_path / "report.html", X, score, covariates=table)
+    assert "The outcome is not linear in age" in (tmp_path / "report.html").read_text()
 
 
 def test_the_baselines_get_the_curve_too_so_that_noise_shows_no_gain():
