@@ -33,7 +33,7 @@ class Bend(Term):
     """A function of a number: straight lines through `heights` at `knots`, and level beyond them.
 
     Among the training people it has mean 0 and variance 1, and is uncorrelated with the number and with its
-    other bends. So the number's own effect is still the slope of the best straight line.
+    other bends. So the number's own effect is the slope of the straight line nearest to the curve.
     """
 
     order: int

@@ -112,7 +112,7 @@ class SIREstimator(SIRResults, ABC):
         family, coded = self._code_outcome(as_outcome(outcome_of(X, y), images, covariates, X), X)
         family.check(coded, images.names)
         with threadpool_limits(1):
-            encoder = fit_encoder(covariates, site, family, coded)
+            encoder = fit_encoder(covariates, site, family, coded, images.ids)
         design = encoder.transform(covariates, len(images))
         return Study(images, space, design, encoder.shrunken, encoder.sources, family, coded), encoder
 

@@ -23,17 +23,25 @@ LEAST_SHARE = 0.002
 MOST_BENDS = 8
 SLIGHT = 0.03
 """A shape is in the model already if less than this share of its spread is not."""
+FIRM = 0.01
+"""No bend but a number's first may halve the `firmness` and take it below this: chains would hardly mix."""
 TINY = 1e-9
+
+type Ids = list[str] | None
 
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """The outcome on the covariates (n, q) and the sites' indicators alone."""
+    """The outcome on the covariates (n, q) and the sites' indicators alone.
+
+    The average row is one of `repeats` of its person, which are taken to say no more than one does.
+    """
 
     family: Family
     y: np.ndarray
     covariates: np.ndarray
     sites: np.ndarray
+    repeats: float
 
     def beside(self, column: np.ndarray) -> Regression:
         return replace(self, covariates=np.column_stack([self.covariates, column]))
@@ -50,14 +58,24 @@ class Regression:
         residuals = likelihood.loss(y, linear, found.offsets)[1] / weights
         return weights, basis, residuals - basis @ (residuals @ basis)
 
+    @property
+    def firmness(self) -> float:
+        """The information in a row about the covariates' least known combination, at unit spread.
+
+        It nears 0 as they settle the outcomes of all the people in whom that combination varies.
+        """
+        weights, axes = self._linearised[0] ** 2, linalg.orth(self.covariates)
+        centred = axes - weights @ axes / weights.sum()
+        return float(np.linalg.eigvalsh(centred.T * weights @ centred)[0])
+
     def limit(self, errors: float) -> float:
         """The score that is as unlikely as so many standard errors are in a large study."""
         weights, basis, _ = self._linearised
         people = np.sum(weights**2) ** 2 / np.sum(
             weights**4
         )  # few, if the covariates all but settle most outcomes
-        freedom = people * (1 - (basis.shape[1] + 1) / len(weights))
-        return special.stdtrit(freedom, special.ndtr(errors)) ** 2 if freedom >= 3 else np.inf
+        freedom = people * (1 / self.repeats - (basis.shape[1] + 1) / len(weights))
+        return self.repeats * special.stdtrit(freedom, special.ndtr(errors)) ** 2 if freedom >= 3 else np.inf
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         """(k,) the squared score statistic for adding each of the rows (k, n).
@@ -77,19 +95,28 @@ class Regression:
 
 
 def _choose(regression: Regression, rows: np.ndarray) -> tuple[Regression, list[int]]:
-    """Add the rows (k, n) that help, the best first."""
-    chosen: list[int] = []
-    while len(chosen) < MOST_BENDS and (scores := regression.scores(rows)).max() > regression.limit(LIKELY):
-        chosen.append(int(scores.argmax()))
-        regression = regression.beside(rows[chosen[-1]])
+    """Add the best of the rows (k, n), and then others that help."""
+    chosen = [int(regression.scores(rows).argmax())]
+    regression, unsafe = regression.beside(rows[chosen[0]]), np.zeros(len(rows), bool)
+    least = min(FIRM, regression.firmness / 2)
+    while len(chosen) < MOST_BENDS:
+        scores = regression.scores(rows) * ~unsafe
+        if not scores[best := int(scores.argmax())] > regression.limit(LIKELY):
+            break
+        if (wider := regression.beside(rows[best])).firmness < least:
+            unsafe[best] = True
+        else:
+            regression, chosen = wider, [*chosen, best]
     return regression, chosen
 
 
 def add_bends(
-    encoder: CovariateEncoder, coded: np.ndarray, family: Family, y: np.ndarray
+    encoder: CovariateEncoder, coded: np.ndarray, family: Family, y: np.ndarray, ids: Ids
 ) -> CovariateEncoder:
     """The coding with the bends that its columns (n, q) need, taking the most plainly bent number first."""
-    regression = Regression(family, y, coded[:, ~encoder.shrunken], coded[:, encoder.shrunken])
+    visits = np.ones(1) if ids is None else np.unique(ids, return_counts=True)[1]
+    own, sites = coded[:, ~encoder.shrunken], coded[:, encoder.shrunken]
+    regression = Regression(family, y, own, sites, repeats=float(visits @ visits / visits.sum()))
     straight = {j: Shapes.of(term, coded[:, j]) for j, term in enumerate(encoder.terms) if term.level is None}
     while straight:
         best = {j: regression.scores(shapes.at(coded[:, j])).max(initial=0) for j, shapes in straight.items()}
@@ -102,7 +129,9 @@ def add_bends(
     return encoder
 
 
-def fit_encoder(covariates: Any, site: str | None, family: Family, y: np.ndarray) -> CovariateEncoder:
-    """The coding of a fit's covariates."""
+def fit_encoder(
+    covariates: Any, site: str | None, family: Family, y: np.ndarray, ids: Ids = None
+) -> CovariateEncoder:
+    """The coding of a fit's covariates. Rows with one of the `ids` are visits of one person."""
     encoder = CovariateEncoder.fit(covariates, len(y), site=site)
-    return add_bends(encoder, encoder.transform(covariates, len(y)), family, y)
+    return add_bends(encoder, encoder.transform(covariates, len(y)), family, y, ids)

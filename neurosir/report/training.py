@@ -68,9 +68,8 @@ class Training:
         encoder, family = self.model.posterior_.encoder, self.model.posterior_.family
         if encoder.curved:
             return []
-        return add_bends(
-            encoder, encoder.transform(self.covariates, len(self.images)), family, self.observed
-        ).curved
+        coded = encoder.transform(self.covariates, len(self.images))
+        return add_bends(encoder, coded, family, self.observed, self.images.ids).curved
 
     @property
     def outliers(self) -> pd.DataFrame:

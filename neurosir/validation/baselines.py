@@ -115,7 +115,8 @@ def predict_baselines(task: Task, fold: Fold, seed: int) -> dict[str, np.ndarray
     """Each baseline's (m,) expected outcomes or (m, levels) probabilities for the fold's test rows."""
     cohort, train, y = task.cohort, fold.train, task.y[fold.train]
     learner = _Learner(glm.likelihood_for(task.family, y), y, fold, inner_folds(task, train, seed))
-    encoder = fit_encoder(cohort[train].covariates, cohort.site, task.family, y)
+    known = cohort[train]
+    encoder = fit_encoder(known.covariates, cohort.site, task.family, y, known.images.ids)
     coded = encoder.transform(cohort.covariates, len(cohort))
     sites, own = coded[:, encoder.shrunken], coded[:, ~encoder.shrunken]
     sources, means = encoder.sources[~encoder.shrunken], _standard_means(task, train)

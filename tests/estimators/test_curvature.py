@@ -76,6 +76,37 @@ def test_the_bends_leave_little_of_a_curve(draw, curve):
     assert np.var(truth - coded @ (truth @ coded) / 1000) < 0.01
 
 
+def test_repeated_visits_make_no_bend_of_chance_and_hide_no_clear_one():
+    chance, clear, ids = 0, 0, np.repeat([f"sub-{k}" for k in range(100)], 5).tolist()
+    for rng in map(np.random.default_rng, range(20)):
+        age, own = rng.normal(size=(2, 100)).repeat(5, axis=1)
+        age += np.tile(np.arange(5), 100) / 20
+        chance += len(fit_encoder(age, None, Probit(2), 1 * (own + age / 3 > 0), ids).curved)
+        clear += len(fit_encoder(age, None, Gaussian(), own + age**2, ids).curved)
+    assert (chance, clear) == (0, 20)
+
+
+def test_a_fit_and_its_folds_know_the_visits(monkeypatch):
+    X, table, score = (each.take(np.arange(30).repeat(3), axis=0) for each in study(30))
+    cohort = ns.Cohort(X, table.reset_index(drop=True), space=SPACE, ids=np.arange(90) // 3, repeated=True)
+    seen, real = [], curvature.Regression
+    monkeypatch.setattr(
+        curvature, "Regression", lambda *x, repeats: seen.append(repeats) or real(*x, repeats)
+    )
+    ns.validate(regressor(), cohort, score, folds=2, repeats=1)
+    assert seen == [3] * 4
+
+
+def test_no_further_bends_settle_a_diagnosis():
+    rng = np.random.default_rng(0)
+    stage = rng.choice(3, 1000, p=[0.4, 0.35, 0.25])
+    mmse = rng.normal(np.take([29.1, 27, 22], stage), np.take([1, 1.8, 3], stage)).round().clip(max=30)
+    y = 1 * (stage > 0)
+    coded = fit_encoder(mmse, None, Probit(2), y).transform(mmse, 1000)
+    assert coded.shape[1] == 2
+    assert curvature.Regression(Probit(2), y, coded, coded[:, :0], 1).firmness > 1e-3
+
+
 @pytest.mark.parametrize("n", [4, 5])
 def test_a_few_people_get_no_curve_that_would_fit_them_exactly(n):
     x = np.arange(n) ** 1.5
