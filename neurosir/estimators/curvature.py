@@ -71,9 +71,8 @@ class Regression:
     def limit(self, errors: float) -> float:
         """The score that is as unlikely as so many standard errors are in a large study."""
         weights, basis, _ = self._linearised
-        people = np.sum(weights**2) ** 2 / np.sum(
-            weights**4
-        )  # few, if the covariates all but settle most outcomes
+        # People whose outcome the covariates all but settle count for little.
+        people = np.sum(weights**2) ** 2 / np.sum(weights**4)
         freedom = people * (1 / self.repeats - (basis.shape[1] + 1) / len(weights))
         return self.repeats * special.stdtrit(freedom, special.ndtr(errors)) ** 2 if freedom >= 3 else np.inf
 

@@ -80,6 +80,7 @@ def test_scores_with_text_labels(case):
     np.testing.assert_allclose(cross_val_score(model, cohort, y, cv=3), accuracy)
 
 
+@pytest.mark.filterwarnings("ignore:The outcome.s 0, 1, 2 are read as")
 def test_predictions_with_text_labels(case):
     model, cohort, y, _, expected = case
     found = cross_val_predict(model, cohort, y, cv=FOLDS)
