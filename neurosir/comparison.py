@@ -19,7 +19,7 @@ from .estimators.inputs import as_seed, outcome_of
 from .priors import Prior, as_prior
 from .validation import BASELINES, Validation
 from .validation.fitting import fit_record
-from .validation.run import Plan, holding_back, with_options
+from .validation.run import Plan, with_options
 
 THRESHOLD = 0.95
 
@@ -85,7 +85,7 @@ def compare(
     if folds is not None:
         validation = Plan.of(models, X, y, covariates, site, groups, folds, repeats).run()
     # One after another, since the clock counts the CPU time of the whole process.
-    with holding_back(ConvergenceWarning):
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         rows = [{"prior": name} | _fit(each, X, y, covariates, site) for name, each in models.items()]
     table = pd.DataFrame(rows)
     if len(late := table["prior"][~table["converged"]]):

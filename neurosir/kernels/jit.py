@@ -30,7 +30,7 @@ def source_hash(path: Path) -> str:
 
 
 class _Cache(FunctionCache):
-    """What `cache=True` sets up, but for which a full disk or quota ends the run."""
+    """What `cache=True` sets up, except that a full disk or quota does not end the run."""
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):

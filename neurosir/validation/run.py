@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -110,7 +109,7 @@ class Plan:
         first, *others = models
         lead = models[first]
         # The limit is the whole process's, so it must outlast the fits that set and restore it in threads.
-        with threadpool_limits(1), holding_back(ConvergenceWarning):
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             errand = Errand()
             jobs = (one_core_job(_predict_fold, models, task, fold, seed, errand) for fold in folds)
             parallel = Parallel(lead.n_jobs, prefer="threads", batch_size=1, return_as="generator")
@@ -144,15 +143,6 @@ class Plan:
         if not result.converged:
             warnings.warn(result.convergence_message(), ConvergenceWarning, stacklevel=3)
         return result
-
-
-@contextmanager
-def holding_back(*kinds: type[Warning]) -> Iterator[None]:
-    """Hold back each fit's own warnings, for a caller that gives one for them all."""
-    with warnings.catch_warnings():
-        for kind in kinds:
-            warnings.simplefilter("ignore", kind)
-        yield
 
 
 def _predict_fold(

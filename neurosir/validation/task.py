@@ -67,7 +67,7 @@ class Task:
         model._options()
         check_size(as_prior(model.prior), len(images), 1)
         cohort = Cohort(images, covariates, site=site, repeated=True)
-        CovariateEncoder.fit(cohort.covariates, len(cohort), site=site)
+        CovariateEncoder.fit(cohort.covariates, len(cohort), site=site)  # refuses what a fold would drop
         levels = tuple(map(_plain, model.levels_.tolist())) if hasattr(model, "levels_") else None
         who = np.unique(images.ids or np.arange(len(images)), return_inverse=True)[1]
         table = X.table if isinstance(X, Cohort) else cohort.table

@@ -74,6 +74,8 @@ def test_a_users_own_numbering_cannot_flip_the_map_silently():
     with pytest.raises(ns.InputError, match="leave levels out"):
         make_pipeline(classifier(STAGES)).fit(X, stages)
     with pytest.raises(ns.InputError, match="Pass the labels themselves"):
+        ns.validate(classifier(STAGES), X, stages)
+    with pytest.raises(ns.InputError, match="Pass the labels themselves"):
         ns.validate(classifier(("CN", "AD")), X, labels(SCORE, (0, 1)))
 
 
